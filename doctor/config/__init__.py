@@ -1,0 +1,1 @@
+"""An OpenClaw config as OpenClaw reads it."""

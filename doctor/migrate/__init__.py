@@ -1,0 +1,1 @@
+"""Rules that yield edits and know no file format."""

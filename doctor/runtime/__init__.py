@@ -1,0 +1,1 @@
+"""The supervision runtime. Its dependencies are the `runtime` extra."""
