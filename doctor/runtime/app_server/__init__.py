@@ -1,0 +1,1 @@
+"""The one place that speaks the Codex App Server protocol."""

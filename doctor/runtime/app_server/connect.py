@@ -1,0 +1,39 @@
+"""Opening a client, whatever the transport."""
+
+import asyncio
+from collections.abc import Mapping
+
+from doctor.config.settings import Connection, Settings
+from doctor.runtime.app_server.client import Client
+from doctor.runtime.app_server.errors import Unavailable
+from doctor.runtime.app_server.secrets import resolve_headers
+from doctor.runtime.app_server.stdio import Child
+from doctor.runtime.app_server.wire import Channel
+
+CONNECT_TIMEOUT = 10.0
+
+
+async def connect(connection: Connection, settings: Settings, environ: Mapping[str, str]) -> Client:
+    """A client that has completed the handshake. Cancelling this never signals a child."""
+    if connection.transport == "stdio":
+        return await _greet(await Child.start(connection, environ), connection)
+
+    # aiohttp costs more time and memory than all the rest, and stdio does without it.
+    from doctor.runtime.app_server.websocket import Socket
+
+    headers = await resolve_headers(connection, settings)
+    try:
+        async with asyncio.timeout(min(CONNECT_TIMEOUT, connection.request_timeout)):
+            return await _greet(await Socket.open(connection, headers), connection)
+    except TimeoutError:
+        raise Unavailable(detail="The handshake got no answer.") from None
+
+
+async def _greet(channel: Channel, connection: Connection) -> Client:
+    client = Client(channel, connection.request_timeout)
+    try:
+        await client.handshake()
+    except BaseException:
+        await client.close()
+        raise
+    return client
