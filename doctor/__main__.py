@@ -1,0 +1,3 @@
+from doctor.cli.app import main
+
+main()

@@ -1,0 +1,96 @@
+"""The `codex-doctor` command: its table of subcommands, and how failures end."""
+
+import sys
+from importlib import import_module
+from typing import Any
+
+import typer
+from typer.core import TyperGroup
+
+from doctor.findings import CannotRun, Code, DoctorError, Severity
+
+NEEDS_RUNTIME = Code(
+    "usage.runtime-missing",
+    Severity.ERROR,
+    "The command needs the runtime's dependencies, which the base install leaves out.",
+)
+
+# Each name is a module of this package holding a function of that name, or a Typer `app`.
+COMMANDS = (
+    "validate",
+    "migrate",
+    "undo",
+    "explain",
+    "serve",
+    "sessions",
+    "transcript",
+    "archive",
+    "mcp",
+)
+_RUNTIME_PACKAGES = {"aiohttp", "anyio", "codex_cli_bin", "cryptography", "mcp", "mcp_types"}
+
+
+class LazyGroup(TyperGroup):
+    """Builds only the command that is called. Start-up is most of a validation's time."""
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        # A mistyped name builds them all, for Typer to suggest from.
+        for name in [cmd_name] if cmd_name in COMMANDS else COMMANDS:
+            if name not in self.commands:
+                self.add_command(_build(name), name)
+        return self.commands.get(cmd_name)
+
+    def invoke(self, ctx: Any) -> Any:
+        wants_json = "--json" in ctx.args or ctx.params.get("as_json")
+        try:
+            return super().invoke(ctx)
+        except ModuleNotFoundError as error:
+            if str(error.name).partition(".")[0] not in _RUNTIME_PACKAGES:
+                raise
+            failure: DoctorError = _needs_runtime(str(error.name))
+        except DoctorError as error:
+            failure = error
+        from doctor.report.reporters import report_failure
+
+        report_failure(failure.finding, as_json=bool(wants_json))
+        raise typer.Exit(failure.exit_code)
+
+
+def _build(name: str) -> Any:
+    identifier = "continue_" if name == "continue" else name
+    module = import_module(f"doctor.cli.{identifier}")
+    group = getattr(module, "app", None)
+    if group is None:
+        group = typer.Typer(add_completion=False)
+        group.command(name)(getattr(module, identifier))
+    command = typer.main.get_command(group)
+    command.name = name
+    return command
+
+
+def _needs_runtime(package: str) -> CannotRun:
+    return CannotRun(
+        NEEDS_RUNTIME.at(
+            None,
+            f"This command needs the runtime's dependencies, and {package} is not installed.",
+            hint="Install codex-doctor again with the 'runtime' extra: pip install '.[runtime]'.",
+        )
+    )
+
+
+def build_app() -> typer.Typer:
+    from doctor.cli.examine import examine
+
+    # A traceback's local variables could hold a config's secrets.
+    app = typer.Typer(cls=LazyGroup, pretty_exceptions_enable=False)
+    app.callback(invoke_without_command=True)(examine)
+    return app
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    build_app()(prog_name="codex-doctor")

@@ -1,0 +1,106 @@
+"""Whether the canonical settings are well-formed. The doctor and the runtime both ask."""
+
+from collections.abc import Iterator, Sequence
+
+from doctor.config.discards import check_discards
+from doctor.config.load import Config
+from doctor.config.plugins import CODEX
+from doctor.config.retired import RETIRED_KEYS
+from doctor.config.schemas import Schema, Violation, shipped
+from doctor.config.tree import KeyPath, Setting, dotted
+from doctor.findings import Code, Finding, Severity
+
+INVALID = Code("settings.invalid", Severity.ERROR, "A value is of the wrong type or out of range.")
+UNKNOWN_KEY = Code("settings.unknown-key", Severity.ERROR, "The plugin has no such setting.")
+MISPLACED_KEY = Code(
+    "settings.misplaced-key", Severity.ERROR, "The setting exists, but at another level."
+)
+RETIRED_KEY = Code(
+    "settings.retired-key",
+    Severity.ERROR,
+    "The plugin no longer has this setting, and OpenClaw rejects a config that still does.",
+)
+
+_REJECTED = "OpenClaw rejects the config."
+
+
+def check_canonical(config: Config) -> Iterator[Finding]:
+    yield from check_schema(config)
+    yield from check_discards(config)
+
+
+def check_schema(config: Config, target: Schema | None = None) -> Iterator[Finding]:
+    """`target` stands in for our schema of the plugin's settings."""
+    plugins = config.plugins
+    if not plugins.section:
+        return
+    # Entries are validated one by one below, since their ids have many spellings.
+    outline = {
+        member.key: member.value for member in plugins.section.members if member.key != "entries"
+    }
+    if plugins.entries:
+        outline["entries"] = {} if plugins.entries.kind == "object" else plugins.entries.value
+    section = outline if plugins.section.kind == "object" else plugins.section.value
+    for violation in shipped("openclaw-config").violations({"plugins": section}):
+        yield from _invalid(config, config.root.at(violation.path), violation)
+
+    schema = target or shipped("codex-settings")
+    for entry in plugins.spellings(CODEX):
+        value, settings = entry.value, entry / "config"
+        violations = []
+        if settings.kind == "object":
+            found = schema.violations(value.pop("config"))
+            violations = [each._replace(path=("config", *each.path)) for each in found]
+        for violation in (*shipped("codex-entry").violations(value), *violations):
+            setting = entry.at(violation.path)
+            if violation.is_unknown_key:
+                yield _unknown_key(setting, violation, entry, schema)
+            else:
+                yield from _invalid(config, setting, violation)
+
+
+def _invalid(config: Config, setting: Setting, violation: Violation) -> Iterator[Finding]:
+    # Where the variable is set, the value may well be right. That it is unset has its own warning.
+    if violation.choices and config.awaits_variable(setting):
+        return
+    hint = None
+    if isinstance(setting.written, str):
+        if setting.substituted is not None:
+            hint = "A ${VAR} reference always gives text. Check what the variable holds."
+        elif guess := closest(setting.written, violation.choices):
+            hint = f'Did you mean "{guess}"?'
+        elif setting.written in ("true", "false") or setting.written.isdigit():
+            hint = "Remove the quotes."
+    yield INVALID.at(setting.location, f"{setting.name} {violation.problem}. {_REJECTED}", hint)
+
+
+def _unknown_key(setting: Setting, violation: Violation, entry: Setting, schema: Schema) -> Finding:
+    place, name = setting.location, setting.name
+    if reason := RETIRED_KEYS.get(violation.path[1:]):
+        hint = "Remove it, or run 'codex-doctor --fix'."
+        return RETIRED_KEY.at(place, f"{name} is retired. {reason} {_REJECTED}", hint)
+    if home := _proper_place(violation.path, schema):
+        proper = dotted((*entry.path, *home[:-1]))
+        message = f"{setting.key} belongs under {proper}. {_REJECTED}"
+        return MISPLACED_KEY.at(place, message, f"Move it to {proper}.{setting.key}.")
+    guess = closest(setting.key, violation.choices)
+    hint = f"Did you mean {guess}?" if guess else f"Known here: {', '.join(violation.choices)}."
+    return UNKNOWN_KEY.at(place, f"{name} is not a setting. {_REJECTED}", hint)
+
+
+def _proper_place(path: KeyPath, schema: Schema) -> KeyPath | None:
+    if any(isinstance(step, int) for step in path):
+        return None
+    if path == ("config", "enabled"):
+        return ("enabled",)
+    places = sorted(schema.paths_of(str(path[-1])), key=len)
+    is_clear = len(places) == 1 or (places and len(places[0]) < len(places[1]))
+    return ("config", *places[0]) if is_clear else None
+
+
+def closest(word: str, choices: Sequence[str]) -> str | None:
+    import difflib
+
+    by_spelling = {choice.lower(): choice for choice in choices}
+    matches = difflib.get_close_matches(word[:100].lower(), by_spelling, n=1, cutoff=0.7)
+    return by_spelling[matches[0]] if matches else None

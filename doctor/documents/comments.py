@@ -1,0 +1,90 @@
+"""Finding a new place for each comment of a member that goes.
+
+A comment follows its own value if that moves, and otherwise goes to the member's heir. If it can
+do neither, as when the destination is strict JSON, it stays where the member was.
+"""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from doctor.documents.changes import Annotate, Change, Delete, Draft, Insert, Replace, Supersede
+from doctor.documents.rendering import fits_one_line
+from doctor.documents.tree import Comment, Document, Node
+
+
+class Heir(NamedTuple):
+    """A member that exists, or a draft and the node at which it is joined."""
+
+    node: Node
+    draft: Draft | None
+
+
+def carry_comments(stages: list[list[Change]], heirs: Mapping[Node, Heir]) -> list[list[Change]]:
+    """Fill in the comments of drafts and deletions, and add the annotations that are needed."""
+    changes = [change for stage in stages for change in stage]
+    carried: set[tuple[Document, Comment]] = set()
+    for change in changes:
+        for top in _drafts(change):
+            for draft in top.walk():
+                carried |= _take_own_comments(draft, change.node)
+
+    annotations: list[Change] = []
+    for change in changes:
+        if not isinstance(change, Delete | Supersede):
+            continue
+        node = change.node
+        above, within, beside = node.document.editor.comments_of(node)
+        leaving = [*above, *within, *beside] if isinstance(change, Delete) else within
+        orphans = [comment for comment in leaving if (node.document, comment) not in carried]
+        heir = heirs.get(node)
+        if orphans and heir and heir.node.document.editor.can_comment(node.document):
+            annotations += _bequeath(orphans, node, heir)
+        elif isinstance(change, Delete):
+            change.kept.extend(orphans)
+
+    # Annotations go in with the new text, so that no step leaves a comment in neither file.
+    growing = (n for n, stage in enumerate(stages) if any(isinstance(c, Insert) for c in stage))
+    at = next(growing, 0)
+    return [annotations + stage if n == at else stage for n, stage in enumerate(stages)]
+
+
+def _drafts(change: Change) -> list[Draft]:
+    if isinstance(change, Replace):
+        return change.drafts
+    return [change.draft] if isinstance(change, Insert | Supersede) else []
+
+
+def _take_own_comments(draft: Draft, host: Node) -> set[tuple[Document, Comment]]:
+    source = draft.source
+    if source is None or not host.document.editor.can_comment(source.document, host):
+        return set()
+    above, within, beside = source.document.editor.comments_of(source)
+    draft.above = [*above, *(comment for comment in within if comment.start < source.start)]
+    draft.beside = list(beside)
+    copied = within if isinstance(draft.content, Node) else ()
+    return {(source.document, comment) for comment in (*draft.comments, *copied)}
+
+
+def _bequeath(orphans: list[Comment], leaving: Node, heir: Heir) -> list[Change]:
+    host, draft = heir
+    if draft is None or not host.document.editor.can_comment(leaving.document, host):
+        return [Annotate(host, orphans)]
+
+    # What stood among or after the moved values, such as a setting commented out, still does.
+    moved = [
+        (member.source.start, member)
+        for _, member in draft.members
+        if member.source and member.source.parent is not leaving
+        if member.source.document is leaving.document
+        if leaving.start < member.source.start < leaving.end
+    ]
+    leading: list[Comment] = []
+    for comment in orphans:
+        earlier = [member for start, member in moved if start < comment.start < leaving.end]
+        (earlier[-1].below if earlier else leading).append(comment)
+
+    is_in_one_line = host.is_one_line and host is not leaving and fits_one_line([(None, draft)])
+    if host.kind == "scalar" or is_in_one_line:
+        return [Annotate(host, leading)] if leading else []
+    draft.above += leading
+    return []

@@ -1,0 +1,119 @@
+"""A file's exact text, and places in it."""
+
+import re
+import stat
+from bisect import bisect_right
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+from doctor.documents import masking
+from doctor.documents.problems import MAX_FILE_BYTES, TOO_LARGE, UNREADABLE
+from doctor.findings import CannotRun, Location
+
+if TYPE_CHECKING:
+    from doctor.documents.tree import Document
+
+NEWLINE = re.compile(r"\r\n?|\n")
+BOM = "\ufeff"
+STANDARD_INPUT = Path("-")
+_EXCERPT_REACH = 100
+
+
+class SourceFile:
+    """The text keeps its BOM and line endings, so encoding it gives back the file's bytes."""
+
+    def __init__(self, path: Path, text: str, exists: bool = True) -> None:
+        self.path = path
+        self.text = text
+        self.exists = exists
+        # Filled in by whoever parses the text.
+        self.documents: list[Document] = []
+
+    @property
+    def name(self) -> str:
+        return "<stdin>" if self.path == STANDARD_INPUT else str(self.path)
+
+    @cached_property
+    def newline(self) -> str:
+        match = NEWLINE.search(self.text)
+        return match[0] if match else "\n"
+
+    @cached_property
+    def masked(self) -> str:
+        """The text with each character of a secret replaced by `masking.HIDDEN`."""
+        return masking.mask(self.text, self.documents)
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        first = int(self.text.startswith(BOM))
+        return [first, *(match.end() for match in NEWLINE.finditer(self.text))]
+
+    def line_number(self, offset: int) -> int:
+        return max(bisect_right(self._line_starts, offset), 1)
+
+    def line_start(self, offset: int) -> int:
+        return self._line_starts[self.line_number(offset) - 1]
+
+    def next_line_start(self, offset: int) -> int:
+        line = self.line_number(offset)
+        return self._line_starts[line] if line < len(self._line_starts) else len(self.text)
+
+    def indent_at(self, offset: int) -> str:
+        """The indentation of the line that holds the offset."""
+        start = self.line_start(offset)
+        return self.text[start : skip_blanks(self.text, start)]
+
+    def starts_line(self, offset: int) -> bool:
+        return skip_blanks(self.text, self.line_start(offset)) >= offset
+
+    def locate(self, offset: int, path: str | None = None) -> Location:
+        start = self.line_start(offset)
+        offset = max(offset, start)
+        left = max(start, offset - _EXCERPT_REACH)
+        line_end = self.next_line_start(offset)
+        right = min(line_end, offset + _EXCERPT_REACH)
+        before = "..." * (left > start) + masking.show(self.masked[left:offset])
+        after = masking.show(self.masked[offset:right]).rstrip("\r\n") + "..." * (right < line_end)
+        column = offset - start + 1
+        return Location(
+            self.name, self.line_number(offset), column, path, before + after, len(before)
+        )
+
+
+_BLANKS = re.compile(r"[ \t]*")
+
+
+def skip_blanks(text: str, offset: int) -> int:
+    match = _BLANKS.match(text, offset)
+    assert match
+    return match.end()
+
+
+def read_file(path: Path, limit: int = MAX_FILE_BYTES) -> SourceFile:
+    try:
+        # Opening a pipe that nobody writes to would wait for ever.
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise _unreadable(path, "it is not a regular file", "Pass '-' to read from a pipe.")
+        with path.open("rb") as stream:
+            return read_stream(path, stream, limit)
+    except OSError as error:
+        raise _unreadable(path, str(error.strerror).lower()) from error
+
+
+def read_stream(path: Path, stream: BinaryIO, limit: int = MAX_FILE_BYTES) -> SourceFile:
+    data = stream.read(limit + 1)
+    if len(data) > limit:
+        message = f"The file is larger than the limit of {limit >> 20} MiB."
+        raise CannotRun(TOO_LARGE.at(Location(SourceFile(path, "").name), message))
+    try:
+        return SourceFile(path, data.decode())
+    except UnicodeDecodeError as error:
+        readable = data[: error.start].decode()
+        place = SourceFile(path, readable).locate(len(readable))._replace(excerpt=None)
+        message = "The file is not UTF-8, the only encoding that OpenClaw reads."
+        raise CannotRun(UNREADABLE.at(place, message, hint="Save it as UTF-8.")) from error
+
+
+def _unreadable(path: Path, cause: str, hint: str | None = None) -> CannotRun:
+    return CannotRun(UNREADABLE.at(Location(str(path)), f"Cannot read the file: {cause}.", hint))

@@ -1,0 +1,52 @@
+"""Findings in the JSON envelope of `openclaw doctor --lint --json`."""
+
+import json
+from typing import Any, TextIO
+
+from doctor.findings import Finding
+from doctor.report.results import Result, Tally
+from doctor.report.spool import JsonList
+
+
+class JsonReporter:
+    def __init__(self, stream: TextIO) -> None:
+        self.stream = stream
+        self.findings = JsonList()
+        self.files = JsonList()
+
+    def add(self, result: Result) -> None:
+        for finding in result.findings:
+            self.findings.append(finding_json(finding))
+        if result.source:
+            diff = {"diff": result.diff} if result.diff else {}
+            self.files.append(
+                {"source": result.source, "status": result.status, **result.details, **diff}
+            )
+
+    def finish(self, tally: Tally) -> None:
+        head = {
+            "schemaVersion": 1,
+            "ok": tally.exit_code == 0,
+            "checksRun": tally.checks_run,
+            "checksSkipped": tally.checks_skipped,
+        }
+        self.stream.write(json.dumps(head, indent=2).removesuffix("\n}") + ',\n  "findings": ')
+        self.findings.write_to(self.stream)
+        self.stream.write(',\n  "files": ')
+        self.files.write_to(self.stream)
+        self.stream.write("\n}\n")
+
+
+def finding_json(finding: Finding) -> dict[str, Any]:
+    place = finding.location
+    fields = {
+        "checkId": finding.code.id,
+        "severity": finding.severity,
+        "message": finding.message,
+        "path": place.path,
+        "source": place.source,
+        "line": place.line,
+        "column": place.column,
+        "fixHint": finding.hint,
+    }
+    return {name: value for name, value in fields.items() if value is not None}

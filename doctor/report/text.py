@@ -1,0 +1,73 @@
+"""Findings for a person: the place, the source line, the consequence and the next step."""
+
+import unicodedata
+from typing import TextIO
+
+from doctor.findings import Finding, Severity
+from doctor.report.results import Result, Tally
+from doctor.report.terminal import Terminal, printable
+
+_COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.INFO: "blue"}
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+
+
+class TextReporter:
+    def __init__(self, stream: TextIO) -> None:
+        self.terminal = Terminal(stream)
+
+    def add(self, result: Result) -> None:
+        if result.diff:
+            write_diff(self.terminal, result.diff)
+            self.terminal.line()
+        for finding in result.findings:
+            write_finding(self.terminal, finding)
+            self.terminal.line()
+        for number, line in enumerate(result.summary):
+            self.terminal.line((line, "" if number else "bold"))
+
+    def finish(self, tally: Tally) -> None:
+        statuses = ", ".join(
+            f"{counted(count, 'file')} {status.replace('-', ' ')}"
+            for status, count in tally.statuses.items()
+        )
+        problems = ", ".join(
+            counted(tally.severities[severity], severity)
+            for severity in (Severity.ERROR, Severity.WARNING)
+            if tally.severities[severity]
+        )
+        style = "bold red" if tally.exit_code in (1, 2) else "bold green"
+        self.terminal.line((f"{statuses}: {problems or 'no problems'}.", style))
+
+
+def write_finding(terminal: Terminal, finding: Finding) -> None:
+    place, colour = finding.location, _COLOURS[finding.severity]
+    terminal.line(
+        (f"{place}: " if place.source else "", "bold"),
+        (f"{finding.severity}: ", f"bold {colour}"),
+        finding.message,
+        (f" [{finding.code.id}]", "dim"),
+    )
+    if place.excerpt:
+        gutter = f"  {place.line} "
+        lead = printable(place.excerpt[: place.caret].expandtabs(4))
+        terminal.line((f"{gutter}| ", "dim"), place.excerpt.expandtabs(4))
+        terminal.line((f"{' ' * len(gutter)}| ", "dim"), " " * _width(lead), ("^", colour))
+    if finding.hint:
+        terminal.line(("  hint: ", "cyan"), finding.hint)
+
+
+def write_diff(terminal: Terminal, diff: str) -> None:
+    for line in diff.removesuffix("\n").split("\n"):
+        is_header = line.startswith(("--- ", "+++ "))
+        terminal.line((line, "bold" if is_header else _DIFF_STYLES.get(line[:1], "")))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _width(text: str) -> int:
+    return sum(
+        0 if unicodedata.combining(char) else 1 + (unicodedata.east_asian_width(char) in "WF")
+        for char in text
+    )
