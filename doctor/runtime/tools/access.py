@@ -1,0 +1,95 @@
+"""What one tool call may reach.
+
+The settings are consulted again before every request and before the result is released, so that
+access withdrawn while a call waits on a slow server is withdrawn from that call too.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import replace
+from typing import TypeVar
+
+from doctor.config.settings import Endpoint, Rejection, Settings
+from doctor.runtime.app_server.errors import AppServerError, Misconfigured, TimedOut
+from doctor.runtime.app_server.pool import Pool
+from doctor.runtime.app_server.wire import Json
+from doctor.runtime.tools.errors import DISABLED, NO_TARGET, ToolRefusal
+from doctor.runtime.tools.specs import Policy
+
+T = TypeVar("T")
+
+# Well inside the minute that MCP clients commonly give a whole call.
+ENDPOINT_DEADLINE = 15.0
+_LEGACY_PREFIX = "OPENCLAW_CODEX_SUPERVISOR_"
+
+
+def with_legacy_policies(settings: Settings, environ: Mapping[str, str]) -> Settings:
+    """For the standalone MCP server alone. The variables cannot switch supervision on."""
+
+    def granted(name: str) -> bool:
+        return settings.tools and environ.get(_LEGACY_PREFIX + name) == "1"
+
+    return replace(
+        settings,
+        allow_raw_transcripts=settings.allow_raw_transcripts or granted("ALLOW_RAW_TRANSCRIPTS"),
+        allow_write_controls=settings.allow_write_controls or granted("ALLOW_WRITE_CONTROLS"),
+    )
+
+
+def permitted_endpoints(settings: Settings, policy: Policy | None) -> tuple[Endpoint, ...]:
+    if not settings.tools:
+        raise ToolRefusal(
+            DISABLED,
+            "Codex supervision is disabled.",
+            "The operator can enable the codex plugin and set its supervision.enabled to true.",
+        )
+    granted = {
+        "allowRawTranscripts": settings.allow_raw_transcripts,
+        "allowWriteControls": settings.allow_write_controls,
+    }
+    if policy and not granted[policy]:
+        hint = f"The operator can set supervision.{policy} to true."
+        raise ToolRefusal(DISABLED, "This tool is disabled.", hint)
+    if isinstance(settings.endpoints, Rejection):
+        raise Misconfigured(f"The endpoints are not usable: {settings.endpoints.reason}.")
+    return settings.endpoints
+
+
+class Access:
+    def __init__(self, settings: Callable[[], Settings], pool: Pool, policy: Policy | None) -> None:
+        self._settings = settings
+        self._pool = pool
+        self._policy = policy
+        self.endpoints = permitted_endpoints(settings(), policy)
+
+    def confirm(self) -> Settings:
+        """The present settings, provided that they still allow this call."""
+        settings = self._settings()
+        if not set(self.endpoints) <= set(permitted_endpoints(settings, self._policy)):
+            raise ToolRefusal(NO_TARGET, "The endpoints changed during the call.", "Try again.")
+        return settings
+
+    async def request(
+        self, endpoint: Endpoint, method: str, params: Json, *, timeout: float | None = None
+    ) -> Json:
+        self.confirm()
+        client = await self._pool.client(endpoint.connection)
+        self.confirm()
+        return await client.request(method, params, timeout=timeout)
+
+    async def ask_each(
+        self, ask: Callable[[Endpoint], Awaitable[T]]
+    ) -> list[tuple[Endpoint, T | AppServerError]]:
+        """Ask all endpoints at once. One that fails or hangs costs only its own answer."""
+
+        async def outcome(endpoint: Endpoint) -> T | AppServerError:
+            try:
+                async with asyncio.timeout(ENDPOINT_DEADLINE):
+                    return await ask(endpoint)
+            except TimeoutError:
+                return TimedOut()
+            except AppServerError as error:
+                return error
+
+        outcomes = await asyncio.gather(*map(outcome, self.endpoints))
+        return list(zip(self.endpoints, outcomes, strict=True))

@@ -1,0 +1,62 @@
+"""The tools that act on a running turn: send and interrupt.
+
+Neither starts a turn or loads a thread, because nobody would be there to answer its approvals.
+"""
+
+from doctor.config.settings import Endpoint
+from doctor.runtime.app_server.wire import Json
+from doctor.runtime.tools.access import ENDPOINT_DEADLINE, Access
+from doctor.runtime.tools.errors import NOT_RUNNING, ToolRefusal
+from doctor.runtime.tools.results import status_of
+from doctor.runtime.tools.threads import locate, turn_page
+
+_CONTINUE = "To carry a session on, the operator runs codex-doctor continue."
+_NOT_ACTIVE = {
+    "idle": "The session is idle, so it has no active turn.",
+    "systemError": "The session's last turn failed, so it has no active turn.",
+    "notLoaded": (
+        "This endpoint has not loaded the session, so its activity is unknown "
+        "and no active turn can be reached."
+    ),
+}
+
+
+async def send(
+    access: Access, thread_id: str, text: str, endpoint_id: str | None = None, mode: str = "auto"
+) -> Json:
+    if mode == "start":
+        raise ToolRefusal(NOT_RUNNING, "This tool never starts a turn.", _CONTINUE)
+    endpoint, thread_id, turn_id = await _running_turn(access, thread_id, endpoint_id)
+    message = {"type": "text", "text": text, "text_elements": []}
+    params = {"threadId": thread_id, "expectedTurnId": turn_id, "input": [message]}
+    await access.request(endpoint, "turn/steer", params)
+    result = {"endpointId": endpoint.id, "threadId": thread_id, "mode": "steer", "turnId": turn_id}
+    return {"summary": f"codex steer: {turn_id}", "result": result}
+
+
+async def interrupt(
+    access: Access, thread_id: str, endpoint_id: str | None = None, turn_id: str | None = None
+) -> Json:
+    endpoint, thread_id, running = await _running_turn(access, thread_id, endpoint_id)
+    if turn_id not in (None, running):
+        raise ToolRefusal(NOT_RUNNING, f"That turn is not running. The active turn is {running}.")
+    params = {"threadId": thread_id, "turnId": running}
+    # Codex never answers if someone else has interrupted the turn in the meantime.
+    await access.request(endpoint, "turn/interrupt", params, timeout=ENDPOINT_DEADLINE)
+    result = {"endpointId": endpoint.id, **params}
+    return {"summary": f"codex interrupted: {running}", "result": result}
+
+
+async def _running_turn(
+    access: Access, thread_id: str, endpoint_id: str | None
+) -> tuple[Endpoint, str, str]:
+    endpoint, thread = await locate(access, thread_id, endpoint_id)
+    if (status := status_of(thread)) != "active":
+        reason = _NOT_ACTIVE.get(status, "The session has no active turn.")
+        raise ToolRefusal(NOT_RUNNING, reason, _CONTINUE)
+    newest = {"threadId": thread["id"], "limit": 10, "itemsView": "notLoaded"}
+    turns, _ = await turn_page(access, endpoint, newest)
+    for turn in turns:
+        if turn.get("status") == "inProgress":
+            return endpoint, thread["id"], turn["id"]
+    raise ToolRefusal(NOT_RUNNING, "The session has no active turn that can be read.", "Try again.")

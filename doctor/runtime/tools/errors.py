@@ -1,0 +1,19 @@
+"""Why a tool call is refused."""
+
+from doctor.findings import Code, Refusal, Severity
+
+DISABLED = Code("tools.disabled", Severity.ERROR, "A setting that the tool needs is off.")
+BAD_CALL = Code("tools.bad-call", Severity.ERROR, "No tool has that name or those parameters.")
+NO_TARGET = Code(
+    "tools.no-target", Severity.ERROR, "The call does not lead to one session on one endpoint."
+)
+NOT_RUNNING = Code(
+    "tools.not-running", Severity.ERROR, "The session has no turn to steer or interrupt."
+)
+
+
+class ToolRefusal(Refusal):
+    """In words that may be shown to the agent."""
+
+    def __init__(self, code: Code, message: str, hint: str | None = None) -> None:
+        super().__init__(code.at(None, message, hint))
