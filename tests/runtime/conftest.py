@@ -39,7 +39,16 @@ async def make_pool(tmp_path):
 
 
 @pytest.fixture
-async def codex(codex_home, make_pool):
+async def codex(codex_home, open_client):
     """A client of a Codex process of its own on `codex_home`: another program, to any pool."""
-    connection = stdio(codex_home)
-    return await make_pool(make_settings(connection)).client(connection)
+    return await open_client(stdio(codex_home))
+
+
+@pytest.fixture
+def open_client(make_pool):
+    """Connects through a pool of its own. Keywords add to the variables that a child inherits."""
+
+    async def open_client(connection, **variables):
+        return await make_pool(make_settings(connection), **variables).client(connection)
+
+    return open_client

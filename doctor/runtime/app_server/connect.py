@@ -19,7 +19,11 @@ async def connect(connection: Connection, settings: Settings, environ: Mapping[s
         return await _greet(await Child.start(connection, environ), connection)
 
     # aiohttp costs more time and memory than all the rest, and stdio does without it.
-    from doctor.runtime.app_server.websocket import Socket
+    try:
+        from doctor.runtime.app_server.websocket import Socket
+    except ImportError as error:
+        message = "This connection needs openclaw-codex-doctor[runtime] to be installed."
+        raise Unavailable(message, detail=str(error)) from None
 
     headers = await resolve_headers(connection, settings)
     try:

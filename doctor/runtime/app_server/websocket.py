@@ -1,5 +1,6 @@
 """A Codex that is already running, reached by WebSocket over TCP or a Unix socket."""
 
+import os
 from collections.abc import AsyncIterator, Mapping
 from pathlib import Path
 
@@ -34,7 +35,9 @@ class Socket:
     @classmethod
     async def open(cls, connection: Connection, headers: Mapping[str, str]) -> "Socket":
         if connection.transport == "unix":
-            url, connector = "ws://localhost/", aiohttp.UnixConnector(str(socket_path(connection)))
+            # Codex links to its socket from a path that may be too long to connect to.
+            path = os.path.realpath(socket_path(connection))
+            url, connector = "ws://localhost/", aiohttp.UnixConnector(path)
         else:
             url, connector = connection.url or "", None
         session = aiohttp.ClientSession(connector=connector, middlewares=(_refuse_redirects,))
