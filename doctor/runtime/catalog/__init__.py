@@ -1,0 +1,1 @@
+"""The operator's catalog: listing, reading and archiving native Codex sessions."""

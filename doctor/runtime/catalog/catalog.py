@@ -1,0 +1,114 @@
+"""The sessions of every host, in the gateway protocol's shapes."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Collection, Mapping, Sequence
+
+from doctor.config.settings import Settings
+from doctor.runtime.catalog.archiving import ARCHIVABLE, CONFIRMATION
+from doctor.runtime.catalog.errors import CatalogError
+from doctor.runtime.catalog.hosts import Host, HostInfo, Page, Query
+from doctor.runtime.catalog.rows import Json, Row
+from doctor.runtime.catalog.transcripts import Transcripts
+
+log = logging.getLogger(__name__)
+
+
+class Catalog:
+    """`hosts` is asked afresh for each request, so hosts may come and go."""
+
+    def __init__(self, settings: Callable[[], Settings], hosts: Callable[[], Sequence[Host]]):
+        self._settings = settings
+        self._hosts = hosts
+        self._transcripts = Transcripts()
+
+    @property
+    def enabled(self) -> bool:
+        return self._settings().catalog
+
+    def host(self, host_id: str) -> Host:
+        for host in self._present_hosts():
+            if host.info.id == host_id:
+                return host
+        raise CatalogError("UNKNOWN_HOST", "There is no such host.")
+
+    async def sessions(
+        self,
+        query: Query,
+        host_ids: Collection[str] | None,
+        cursors: Mapping[str, str],
+        on_host: Callable[[Json], None],
+    ) -> list[Json]:
+        """Ask the hosts all at once. `on_host` gets each as it finishes; the result has all."""
+
+        async def ask(host: Host) -> Json:
+            listing = await self._listing(host, query._replace(cursor=cursors.get(host.info.id)))
+            on_host(listing)
+            return listing
+
+        hosts = [h for h in self._present_hosts() if host_ids is None or h.info.id in host_ids]
+        return await asyncio.gather(*map(ask, hosts))
+
+    async def read(self, host_id: str, thread_id: str, limit: int, cursor: str | None) -> Json:
+        host = self.host(host_id)
+        page = await self._transcripts.read(host, thread_id, limit, cursor)
+        where = {"hostId": host_id, "label": host.info.label, "threadId": thread_id}
+        return where | {"items": page.items} | _cursor(page.next_cursor)
+
+    async def archive(self, host_id: str, thread_id: str, *, confirmed: bool) -> None:
+        host = self.host(host_id)
+        if not host.info.can_archive:
+            raise CatalogError(
+                "READ_ONLY_HOST",
+                "Sessions on that host cannot be archived from here.",
+                "Archive it on its own machine.",
+            )
+        if not confirmed:
+            raise CatalogError("CONFIRMATION_REQUIRED", CONFIRMATION)
+        await host.archive(thread_id)
+
+    def _present_hosts(self) -> Sequence[Host]:
+        if not self.enabled:
+            raise CatalogError(
+                "CATALOG_DISABLED",
+                "The session catalog is switched off.",
+                "Run codex-doctor explain to see which setting does that.",
+            )
+        return self._hosts()
+
+    async def _listing(self, host: Host, query: Query) -> Json:
+        info = host.info
+        where = {"hostId": info.id, "label": info.label, "kind": info.kind}
+        try:
+            page = await _page(host, query)
+        except CatalogError as error:
+            hint = {"hint": error.hint} if error.hint else {}
+            failure = {"code": error.reason, "message": error.message, **hint}
+            connected = error.reason == "INVALID_CURSOR"
+            return where | {"connected": connected, "sessions": [], "error": failure}
+        sessions = [self._session(info, row) for row in page.rows]
+        return where | {"connected": True, "sessions": sessions} | _cursor(page.next_cursor)
+
+    def _session(self, host: HostInfo, row: Row) -> Json:
+        session = row.to_json()
+        session["canContinue"] = False
+        session["canArchive"] = host.can_archive and row.status in ARCHIVABLE
+        return session
+
+
+async def _page(host: Host, query: Query) -> Page:
+    """Whatever goes wrong with a host is that host's failure alone."""
+    try:
+        async with asyncio.timeout(host.info.deadline):
+            return await host.sessions(query)
+    except CatalogError:
+        raise
+    except TimeoutError:
+        raise CatalogError("HOST_TIMEOUT", "The host did not answer in time.") from None
+    except Exception as error:
+        log.exception("Listing %s failed", host.info.id)
+        raise CatalogError("HOST_FAILED", "The host's sessions could not be listed.") from error
+
+
+def _cursor(cursor: str | None) -> Json:
+    return {"nextCursor": cursor} if cursor else {}

@@ -1,0 +1,67 @@
+"""The hosts on this machine, kept in step with the settings."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from doctor.config.settings import Connection, Rejection, Settings
+from doctor.runtime.app_server.pool import Pool, home_connection
+from doctor.runtime.catalog.hosts import LOCAL_HOST_ID
+from doctor.runtime.catalog.index import Pace
+from doctor.runtime.catalog.local import LocalHost
+
+_LABEL = "Local Codex"
+
+
+class _Home(NamedTuple):
+    host_id: str
+    label: str
+    connection: Connection | Rejection
+
+
+class LocalHosts:
+    """Call it for the present hosts, `gateway:local` first. None while the catalog is off."""
+
+    def __init__(self, settings: Callable[[], Settings], pool: Pool, pace: Pace | None) -> None:
+        self._settings = settings
+        self._pool = pool
+        self._pace = pace
+        self._seen: Settings | None = None
+        self._hosts: dict[_Home, LocalHost] = {}
+
+    def __call__(self) -> list[LocalHost]:
+        settings = self._settings()
+        if settings is not self._seen:
+            old = self._hosts
+            self._hosts = {h: old.pop(h) if h in old else self._open(h) for h in _homes(settings)}
+            self._seen = settings
+            for host in old.values():
+                host.close()
+        return list(self._hosts.values())
+
+    def close(self) -> None:
+        for host in self._hosts.values():
+            host.close()
+        self._hosts, self._seen = {}, None
+
+    def _open(self, home: _Home) -> LocalHost:
+        host = LocalHost(*home, self._pool, self._pace)
+        host.warm()
+        return host
+
+
+def _homes(settings: Settings) -> Iterator[_Home]:
+    if not settings.catalog:
+        return
+    main = settings.supervision
+    yield _Home(LOCAL_HOST_ID, _LABEL, main)
+    main_home = main.codex_home if isinstance(main, Connection) else None
+    seen = {os.path.realpath(main_home)} if main_home else set()
+    for home in settings.catalog_homes:
+        if (path := os.path.realpath(home.path)) not in seen:
+            seen.add(path)
+            # A digest keeps the id stable without showing the path.
+            digest = hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
+            label = f"{_LABEL} · {home.label or home.path.name}"
+            yield _Home(f"{LOCAL_HOST_ID}:{digest}", label, home_connection(settings, home))

@@ -1,0 +1,174 @@
+"""Every row of one home in memory, so that a list or a search asks Codex nothing.
+
+Codex announces nothing that other processes do, so the index polls, at three speeds: the newest
+batch, where new and running threads are; a sweep of the database, for older threads that were
+renamed, archived or restored; and a rescan of the files, for rollouts copied in from elsewhere.
+An index that fails, or that nobody uses, is dropped, and the next request builds it again.
+"""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from itertools import cycle, islice
+from typing import NamedTuple
+
+from doctor.runtime.catalog.errors import CatalogError
+from doctor.runtime.catalog.hosts import MAX_LIMIT, Page, Query
+from doctor.runtime.catalog.paging import (
+    Batch,
+    Entry,
+    Place,
+    ReadBatch,
+    matching,
+    merge,
+    position_after,
+)
+
+
+class Pace(NamedTuple):
+    """Seconds."""
+
+    newest: float = 5
+    sweep: float = 20
+    first_rescan: float = 60
+    rescan: float = 600
+    unused: float = 900
+    # How long a request waits for an unfinished index, before it settles for a cursor.
+    patience: float = 5
+    # Sweeps are at least this many times their own duration apart, however large the home.
+    rest: float = 20
+
+
+class TitleIndex:
+    def __init__(self, read: ReadBatch, pace: Pace) -> None:
+        self._read = read
+        self._pace = pace
+        self._entries: list[Entry] = []
+        self._complete = False
+        self._used_at = 0.0
+        # When we archived a thread, so that a read that began earlier cannot bring it back.
+        self._archived_at: dict[str, float] = {}
+        self._changed = asyncio.Event()
+        self._life: asyncio.Task[Exception | None] | None = None
+        self._stopped = False
+
+    def start(self) -> asyncio.Task[Exception | None]:
+        if self._stopped:
+            raise _gone()
+        self._used_at = time.monotonic()
+        if self._life is None or self._life.done():
+            self._life = asyncio.create_task(self._live())
+        return self._life
+
+    def stop(self) -> None:
+        self._stopped = True
+        self._changed.set()
+        if self._life:
+            self._life.cancel()
+
+    async def page(self, query: Query) -> Page:
+        place = Place.of(query.cursor)
+        life = self.start()
+        settle_at = time.monotonic() + self._pace.patience
+        while True:
+            entries = self._entries
+            first = position_after(entries, place)
+            found = [*islice(matching(islice(entries, first, None), query.search), query.limit + 1)]
+            rows = [entry.row for entry in found[: query.limit]]
+            if len(found) > query.limit:
+                return Page(rows, found[-2].place.cursor)
+            if self._complete:
+                return Page(rows)
+            if entries and time.monotonic() > settle_at:
+                return Page(rows, (entries[-1].place if first < len(entries) else place).cursor)
+            await self._changed.wait()
+            if self._stopped:
+                raise _gone()
+            if life.done():
+                raise life.result() or _gone()
+
+    def forget(self, thread_id: str) -> None:
+        self._archived_at[thread_id] = time.monotonic()
+        self._entries = [entry for entry in self._entries if entry.row.thread_id != thread_id]
+
+    async def _live(self) -> Exception | None:
+        """Returns the failure that ended it, for the requests that are waiting."""
+        try:
+            took = await self._build()
+            async with asyncio.TaskGroup() as group:
+                rescans = group.create_task(self._rescan())
+                sweeps = group.create_task(self._sweep(took))
+                await self._follow_newest()
+                rescans.cancel()
+                sweeps.cancel()
+        except Exception as error:
+            return error.exceptions[0] if isinstance(error, ExceptionGroup) else error
+        finally:
+            self._complete = False
+            self._publish([], time.monotonic())
+        return None
+
+    async def _build(self) -> float:
+        began = first_at = time.monotonic()
+        entries: list[Entry] = []
+        async for batch in self._batches():
+            first_at = first_at if entries else time.monotonic()
+            entries += batch.entries
+            self._complete = batch.next_native is None
+            self._publish(entries, began)
+        # The wait for Codex to start says nothing about the cost of a sweep.
+        return time.monotonic() - first_at
+
+    async def _follow_newest(self) -> None:
+        # A rescan costs Codex several times as much as a look in its database.
+        rescans = cycle((False, False, False, True))
+        while time.monotonic() - self._used_at < self._pace.unused:
+            await asyncio.sleep(self._pace.newest)
+            began = time.monotonic()
+            head = await self._read(None, MAX_LIMIT, rescan=next(rescans))
+            self._publish(merge(head, self._entries), began)
+
+    async def _sweep(self, took: float) -> None:
+        while True:
+            await asyncio.sleep(max(self._pace.sweep, took * self._pace.rest))
+            began = time.monotonic()
+            swept = [entry async for batch in self._batches() for entry in batch.entries]
+            # A thread that was used meanwhile has moved to the top, behind the sweep's back.
+            head = await self._read(None, MAX_LIMIT, rescan=False)
+            self._publish(merge(head, swept), began)
+            self._archived_at = {id: at for id, at in self._archived_at.items() if at >= began}
+            took = time.monotonic() - began
+
+    async def _rescan(self) -> None:
+        """Codex adds what it finds to its database, where the next sweep sees it."""
+        await asyncio.sleep(self._pace.first_rescan)
+        while True:
+            with suppress(CatalogError):
+                asked_at = time.monotonic()
+                async for _ in self._batches(rescan=True):
+                    await asyncio.sleep((time.monotonic() - asked_at) * self._pace.rest)
+                    asked_at = time.monotonic()
+            await asyncio.sleep(self._pace.rescan)
+
+    async def _batches(self, *, rescan: bool = False) -> AsyncIterator[Batch]:
+        native: str | None = None
+        visited: set[str] = set()
+        while True:
+            batch = await self._read(native, MAX_LIMIT, rescan=rescan or native is None)
+            yield batch
+            if (native := batch.next_native) is None:
+                return
+            if native in visited:
+                raise CatalogError("APP_SERVER_UNAVAILABLE", "Codex's list of sessions never ends.")
+            visited.add(native)
+
+    def _publish(self, entries: list[Entry], read_since: float) -> None:
+        gone = {id for id, at in self._archived_at.items() if at >= read_since}
+        self._entries = [e for e in entries if e.row.thread_id not in gone] if gone else entries
+        self._changed.set()
+        self._changed = asyncio.Event()
+
+
+def _gone() -> CatalogError:
+    return CatalogError("UNKNOWN_HOST", "That host has left the catalog.")

@@ -1,0 +1,1 @@
+"""The gateway: its methods, and the WebSocket server that offers them."""

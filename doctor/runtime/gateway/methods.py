@@ -1,0 +1,75 @@
+"""The method table: what can be called, by whom. Every transport goes through `dispatch`."""
+
+from collections.abc import Awaitable, Callable, Collection, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from doctor.runtime.catalog.errors import CatalogError
+from doctor.runtime.wire.errors import FORBIDDEN, INVALID_REQUEST, GatewayError, invalid
+from doctor.runtime.wire.frames import Json
+from doctor.runtime.wire.params import Params
+
+READ = "operator.read"
+WRITE = "operator.write"
+ADMIN = "operator.admin"
+SCOPES = frozenset({READ, WRITE, ADMIN, "operator.approvals", "operator.pairing"})
+
+
+class Identity(NamedTuple):
+    """Who a client proved to be, and what it may do."""
+
+    role: str
+    scopes: frozenset[str]
+    # What the client calls itself. Untrusted text.
+    name: str
+
+    def holds(self, scope: str) -> bool:
+        implied = ADMIN in self.scopes or (scope == READ and WRITE in self.scopes)
+        return implied or scope in self.scopes
+
+
+@dataclass(frozen=True, eq=False)
+class Caller:
+    """One authenticated connection, or the command line when it runs in process."""
+
+    id: str
+    identity: Identity
+    address: str
+    # Sends an event. It never waits or fails, however slow or absent the client is.
+    emit: Callable[[str, Json], None]
+
+
+class Method(NamedTuple):
+    handler: Callable[[Caller, Params], Awaitable[Json]]
+    scope: str | None
+    parameters: Collection[str]
+    role: str = "operator"
+
+
+Methods = Mapping[str, Method]
+
+
+async def dispatch(methods: Methods, caller: Caller, name: str, params: object) -> Json:
+    method = methods.get(name)
+    if method is None:
+        raise invalid("There is no such method.", "UNKNOWN_METHOD")
+    if caller.identity.role != method.role:
+        raise invalid(f"{name} is for the {method.role} role.", "WRONG_ROLE")
+    if method.scope and not caller.identity.holds(method.scope):
+        details = {
+            "code": "MISSING_SCOPE",
+            "missingScope": method.scope,
+            "requiredScopes": [method.scope],
+        }
+        raise GatewayError(FORBIDDEN, f"{name} needs the {method.scope} scope.", details)
+    try:
+        return await method.handler(caller, Params(params, method.parameters))
+    except CatalogError as error:
+        raise _refusal(error) from error
+
+
+def _refusal(error: CatalogError) -> GatewayError:
+    """OpenClaw gives every refusal one code. The reason and the hint are our additions."""
+    details = {"code": "catalog_error", "message": error.message, "reason": error.reason}
+    hint = {"hint": error.hint} if error.hint else {}
+    return GatewayError(INVALID_REQUEST, error.message, details | hint)

@@ -1,0 +1,1 @@
+"""OpenClaw's gateway protocol, as both ends of a connection need it."""
