@@ -21,6 +21,7 @@ COMMANDS = (
     "migrate",
     "undo",
     "explain",
+    "preflight",
     "serve",
     "sessions",
     "transcript",
@@ -44,7 +45,8 @@ class LazyGroup(TyperGroup):
         return self.commands.get(cmd_name)
 
     def invoke(self, ctx: Any) -> Any:
-        wants_json = "--json" in ctx.args or ctx.params.get("as_json")
+        wants_json = "--json" in ctx.args or "--format=json" in "=".join(ctx.args)
+        wants_json |= ctx.params["as_json"] or ctx.params["output"] == "json"
         try:
             return super().invoke(ctx)
         except ModuleNotFoundError as error:

@@ -25,14 +25,19 @@ _ARGUMENT = re.compile(r"""(?:"[^"]*"?|'[^']*'?|[^\s"'])+""")
 
 
 def resolve_connection(config: Config, purpose: Purpose) -> Connection | Rejection:
-    """Rejections are tried in the order in which the plugin raises them."""
+    connection = describe_connection(config, purpose)
+    return next(map(Rejection, connection_faults(config, connection)), connection)
+
+
+def describe_connection(config: Config, purpose: Purpose) -> Connection:
+    """The connection that the settings describe, whether or not it can be made."""
     server, environment = config.plugins.app_server, config.environment
     transport = _transport(server)
     scope = home_scope(server, purpose)
     url = (server / "url").text or ("unix://" if transport == "unix" else None)
     command = (server / "command").text or environment.get("OPENCLAW_CODEX_APP_SERVER_BIN")
     timeout = (server / "requestTimeoutMs").value
-    connection = Connection(
+    return Connection(
         transport,
         scope,
         None if transport == "websocket" else codex_home(config, scope),
@@ -48,18 +53,24 @@ def resolve_connection(config: Config, purpose: Purpose) -> Connection | Rejecti
         clear_env=tuple(item.text for item in (server / "clearEnv").items if item.text),
         request_timeout=timeout / 1000 if isinstance(timeout, int | float) else 60.0,
     )
+
+
+def connection_faults(config: Config, connection: Connection) -> list[str]:
+    """In the order in which the plugin raises them."""
+    server = config.plugins.app_server
+    transport, scope, url = connection.transport, connection.home_scope, connection.url
     has_homes = (config.plugins.settings / "sessionCatalog" / "homes").items
     faults = {
         "approval-policy-retired": (server / "approvalPolicy").value == "untrusted",
         "catalog-homes-need-stdio": has_homes and transport != "stdio",
-        "command-has-inline-args": command and _has_inline_arguments(command),
+        "command-has-inline-args": _has_inline_arguments(connection.command or ""),
         "websocket-needs-url": transport == "websocket" and not url,
         "user-scope-needs-local-transport": transport == "websocket" and scope == "user",
         "unix-needs-user-scope": transport == "unix" and scope != "user",
         "unix-needs-unix-url": transport == "unix" and not str(url).startswith("unix://"),
-        "remote-needs-auth": lacks_auth(connection),
+        "remote-needs-auth": url and lacks_auth(connection),
     }
-    return next((Rejection(reason) for reason, found in faults.items() if found), connection)
+    return [reason for reason, found in faults.items() if found]
 
 
 def home_scope(server: Setting, purpose: Purpose) -> HomeScope:

@@ -73,6 +73,15 @@ class Environment:
         found = [folder / name for folder in (self.state_dir, *folders) for name in CONFIG_NAMES]
         return self._path("OPENCLAW_CONFIG_PATH") or _first_existing(found)
 
+    @property
+    def lacks_config(self) -> bool:
+        """Whether there is truly nothing. A dangling link or a closed folder is not nothing."""
+        try:
+            self.config_path.lstat()
+        except OSError as error:
+            return isinstance(error, FileNotFoundError)
+        return False
+
     @cached_property
     def include_roots(self) -> list[Path]:
         roots = (self.get("OPENCLAW_INCLUDE_ROOTS") or "").split(os.pathsep)

@@ -27,10 +27,12 @@ class Config:
     # With the config's own `env` among its variables.
     environment: Environment
     unset_references: list[tuple[Setting, str]]
+    # See the config as the plugin does once it has dropped its settings.
+    discarded: bool = False
 
     @cached_property
     def plugins(self) -> Plugins:
-        return Plugins(self.root / "plugins")
+        return Plugins(self.root / "plugins", self.discarded)
 
     def awaits_variable(self, setting: Setting) -> bool:
         """Whether the value refers to a variable that this shell does not set."""
@@ -73,7 +75,7 @@ def load_file(path: Path, environment: Environment, at: str | None = None) -> Co
 def load_or_empty(path: Path | None, environment: Environment) -> ConfigFile:
     """The named config, or OpenClaw's own. Only the latter may be missing, and is then `{}`."""
     usual = environment.config_path
-    if path is None and not usual.is_symlink() and _is_missing(usual):
+    if path is None and environment.lacks_config:
         return load_source(SourceFile(usual, "{}\n", exists=False), environment)
     return load_file(path or usual, environment)
 
@@ -112,11 +114,3 @@ def load_source(
         message = f"No OpenClaw config was found {where}, so nothing was checked."
         raise CannotRun(NO_CONFIG.at(Location(source.name), message, hint))
     return ConfigFile(source, configs, includes, environment, at)
-
-
-def _is_missing(path: Path) -> bool:
-    try:
-        path.stat()
-    except OSError as error:
-        return isinstance(error, FileNotFoundError)
-    return False

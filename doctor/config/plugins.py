@@ -34,7 +34,7 @@ def naming(plugin: str, names: Setting) -> list[Setting]:
 
 
 class Plugins:
-    def __init__(self, section: Setting) -> None:
+    def __init__(self, section: Setting, discarded: bool = False) -> None:
         self.section = section
         self.allow = section / "allow"
         self.deny = section / "deny"
@@ -43,6 +43,8 @@ class Plugins:
         # The migration writes to the first spelling of `codex`, as OpenClaw's does.
         self.codex = next(iter(self.spellings(CODEX)), self.entries / CODEX)
         self.settings = self._last_with("config") / "config"
+        if discarded:
+            self.settings = Setting(self.settings.path)
         self.supervision = self.settings / "supervision"
         self.app_server = self.settings / "appServer"
 

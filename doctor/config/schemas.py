@@ -9,8 +9,14 @@ from typing import Any, NamedTuple
 from jsonschema import Draft202012Validator, ValidationError
 from jsonschema.validators import validator_for
 from referencing import Registry
+from referencing.exceptions import Unresolvable
 
 from doctor.config.tree import KeyPath
+from doctor.findings import CannotRun, Code, Severity
+
+BAD_TARGET = Code(
+    "usage.target", Severity.ERROR, "--target is not a usable package of @openclaw/codex."
+)
 
 _PACKAGE = Path(__file__).parent.parent
 # The wheel carries the folder inside the package, and a checkout keeps it at the top.
@@ -58,7 +64,11 @@ class Schema:
         self._validator = dialect(definition, registry=Registry())
 
     def violations(self, value: Any) -> list[Violation]:
-        errors = self._validator.iter_errors(value)
+        try:
+            errors = list(self._validator.iter_errors(value))
+        except (Unresolvable, RecursionError) as error:
+            message = "The target's schema has a $ref that cannot be followed."
+            raise CannotRun(BAD_TARGET.at(None, message)) from error
         return list(dict.fromkeys(found for error in errors for found in _explain(error)))
 
     def paths_of(self, key: str) -> list[KeyPath]:

@@ -14,6 +14,11 @@ TEMPLATE = Code(
     "The file is a Jinja, Helm or Nix template. Only its rendered output can be checked.",
 )
 TOO_LARGE = Code("file.limit", Severity.ERROR, "The file is past a limit of size or nesting.")
+TEMPLATE_SKIPPED = Code(
+    "file.template-skipped",
+    Severity.WARNING,
+    "A search of a folder found a template that may render a config, and could not check it.",
+)
 NO_CONFIG = Code("file.no-config", Severity.ERROR, "The file holds no OpenClaw config.")
 NOT_EDITABLE = Code(
     "edit.refused",

@@ -23,14 +23,17 @@ def make_reporter(chosen: Format, stream: TextIO) -> Reporter:
     return TextReporter(stream)
 
 
+def report_one(result: Result, chosen: Format) -> None:
+    reporter, tally = make_reporter(chosen, sys.stdout), Tally()
+    tally.add(result)
+    reporter.add(result)
+    reporter.finish(tally)
+
+
 def report_failure(finding: Finding, as_json: bool) -> None:
     """Say why a command stopped."""
     if as_json:
-        result, tally = Result("", [finding], exit_code=1), Tally()
-        reporter = make_reporter(Format.JSON, sys.stdout)
-        tally.add(result)
-        reporter.add(result)
-        reporter.finish(tally)
+        report_one(Result("", [finding], exit_code=1), Format.JSON)
     else:
         from doctor.report.terminal import Terminal
         from doctor.report.text import write_finding

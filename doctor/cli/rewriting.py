@@ -1,0 +1,93 @@
+"""Planning, writing and reporting the change to one file, for `migrate` and `--fix`."""
+
+import shlex
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from doctor.checks.effect import PURPOSES, effect_of
+from doctor.checks.legacy import check_default_endpoint
+from doctor.checks.outlook import check_outlook
+from doctor.checks.suite import check_file
+from doctor.checks.upgrade import describe_home
+from doctor.cli.batch import Batch
+from doctor.cli.selection import Selection
+from doctor.config import saving
+from doctor.config.revision import Revision
+from doctor.documents.problems import NOT_EDITABLE
+from doctor.documents.source import STANDARD_INPUT
+from doctor.findings import Location, Refusal
+from doctor.migrate.plan import Rule, make_plan
+from doctor.report.results import Result
+
+
+class Rewriter(NamedTuple):
+    batch: Batch
+    selection: Selection
+    rules: Sequence[Rule]
+    dry_run: bool
+    in_place: bool
+
+    def rewrite(self, path: Path) -> Result:
+        if not self.dry_run and path != STANDARD_INPUT:
+            saving.recover(path, self.batch.environment)
+        loaded = self.batch.load(path)
+        revision, notes = make_plan(loaded, self.rules)
+        status, backups, refusals = "unchanged", None, []
+        try:
+            status, backups = self._apply(revision)
+        except Refusal as refusal:
+            status, refusals = "refused", [refusal.finding]
+
+        is_applied = status in ("written", "printed")
+        remaining = check_file(revision.after) if is_applied else check_outlook(revision)
+        endpoints = (f for config in loaded.configs for f in check_default_endpoint(config))
+        findings = [*self.selection.filter([*notes, *endpoints, *remaining]), *refusals]
+        details = {
+            "written": status == "written",
+            "changed": [source.name for source in revision.changed],
+            "backups": backups and str(backups),
+            "effect": [effect_of(config).as_json() for config in revision.after.configs],
+        }
+        summary = list(_summary(revision, status, backups, details["effect"]))
+        exit_code = int(self.selection.fails(findings))
+        return Result(
+            loaded.source.name, findings, exit_code, status, summary, revision.diff, details
+        )
+
+    def _apply(self, revision: Revision) -> tuple[str, Path | None]:
+        source = revision.before.source
+        if source.path == STANDARD_INPUT and not self.dry_run:
+            if any(changed is not source for changed in revision.changed):
+                message = "An included file must change too, and only one text can be printed."
+                hint = "Name the config file instead."
+                raise Refusal(NOT_EDITABLE.at(Location(source.name), message, hint))
+            sys.stdout.buffer.write(revision.after.source.text.encode())
+            sys.stdout.buffer.flush()
+            return "printed", None
+        if not revision.steps:
+            return "unchanged", None
+        if self.dry_run:
+            return "to-change", None
+        return "written", saving.save(revision, self.in_place)
+
+
+def _summary(revision: Revision, status: str, backups: Path | None, effects: Any) -> Iterator[str]:
+    if not revision.steps:
+        return
+    names = ", ".join(source.name for source in revision.changed)
+    yield {
+        "written": f"Wrote {names}.",
+        "printed": "Printed the new text.",
+        "to-change": f"Would change {names}. Nothing was written.",
+        "refused": "The diff above was not written.",
+    }[status]
+    for effect in effects:
+        state = "on" if effect["tools"] else f"off: {effect['decidedBy']['tools']['reason']}"
+        yield f"  agent tools     {state}"
+        for label, purpose in zip(("ordinary chats", "supervision"), PURPOSES, strict=True):
+            yield f"  {label:<15} home {describe_home(effect[purpose])}"
+    if backups:
+        yield f"  backup          {backups}"
+        yield f"  to take back    codex-doctor undo {shlex.quote(revision.before.source.name)}"

@@ -1,0 +1,1 @@
+"""Changing files so that no crash, full disk or rival writer loses anything."""

@@ -1,0 +1,12 @@
+"""Waits beside a writer, and takes its write back if it dies. A writer that lives ends this."""
+
+import sys
+from pathlib import Path
+
+from doctor.documents.writing.transaction import Writer
+
+if __name__ == "__main__":
+    # The pipe is never written to. It closes when the writer is gone.
+    sys.stdin.read()
+    config, *roots = map(Path, sys.argv[1:])
+    Writer(config, roots).recover()

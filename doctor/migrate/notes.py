@@ -1,0 +1,53 @@
+"""What a migration reports about itself."""
+
+from doctor.findings import Code, Severity
+
+NOT_ALLOWED = Code(
+    "migration.not-allowed",
+    Severity.WARNING,
+    "plugins.allow left the legacy plugin out, so it was off and migrates as off.",
+)
+NOT_CARRIED = Code(
+    "migration.not-carried",
+    Severity.WARNING,
+    "The legacy plugin was off while supervision is already on. Carrying its endpoints and "
+    "policies over would put them into effect for the first time.",
+)
+TOOL_POLICY = Code(
+    "migration.tool-policy",
+    Severity.INFO,
+    "A tool policy named the legacy plugin, and now names its five tools instead.",
+)
+BAD_DESTINATION = Code(
+    "migration.bad-destination",
+    Severity.ERROR,
+    "codex, config or supervision is neither an object nor null. Overwriting it could switch on "
+    "what was meant to be off.",
+)
+WOULD_WIDEN = Code(
+    "migration.would-widen",
+    Severity.ERROR,
+    "Allowing codex in the legacy plugin's place would give agents tools that they do not have.",
+)
+POLICY_ACTIVATED = Code(
+    "migration.policy-activated",
+    Severity.WARNING,
+    "A policy already written under supervision takes effect, now that supervision is on.",
+)
+DROPPED = Code(
+    "migration.dropped", Severity.WARNING, "A legacy value has no counterpart and is removed."
+)
+OVERRIDDEN = Code(
+    "migration.overridden",
+    Severity.WARNING,
+    "A legacy value loses to a different one that is already written under supervision.",
+)
+ALREADY_SET = Code(
+    "migration.already-set", Severity.INFO, "supervision already has the legacy value."
+)
+INCLUDE_UNUSED = Code(
+    "migration.include-unused",
+    Severity.INFO,
+    "The legacy entry included a file. Its values moved, and the file is left as it was.",
+)
+REPAIRED = Code("repair.made", Severity.INFO, "A fault with one right answer is repaired.")
