@@ -25,6 +25,9 @@ from doctor.runtime.catalog.paging import (
     position_after,
 )
 
+# Which polls of the newest batch are rescans. One costs several times a look in the database.
+NEWEST_RESCANS = (False, False, False, True)
+
 
 class Pace(NamedTuple):
     """Seconds."""
@@ -80,9 +83,12 @@ class TitleIndex:
                 return Page(rows, found[-2].place.cursor)
             if self._complete:
                 return Page(rows)
-            if entries and time.monotonic() > settle_at:
+            patience = settle_at - time.monotonic()
+            if entries and patience <= 0:
                 return Page(rows, (entries[-1].place if first < len(entries) else place).cursor)
-            await self._changed.wait()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(patience if entries else None):
+                    await self._changed.wait()
             if self._stopped:
                 raise _gone()
             if life.done():
@@ -121,8 +127,7 @@ class TitleIndex:
         return time.monotonic() - first_at
 
     async def _follow_newest(self) -> None:
-        # A rescan costs Codex several times as much as a look in its database.
-        rescans = cycle((False, False, False, True))
+        rescans = cycle(NEWEST_RESCANS)
         while time.monotonic() - self._used_at < self._pace.unused:
             await asyncio.sleep(self._pace.newest)
             began = time.monotonic()

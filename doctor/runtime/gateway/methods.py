@@ -4,7 +4,8 @@ from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from doctor.runtime.catalog.errors import CatalogError
+from doctor.runtime.app_server.errors import AppServerError
+from doctor.runtime.catalog.errors import CatalogError, from_codex
 from doctor.runtime.wire.errors import FORBIDDEN, INVALID_REQUEST, GatewayError, invalid
 from doctor.runtime.wire.frames import Json
 from doctor.runtime.wire.params import Params
@@ -66,6 +67,8 @@ async def dispatch(methods: Methods, caller: Caller, name: str, params: object) 
         return await method.handler(caller, Params(params, method.parameters))
     except CatalogError as error:
         raise _refusal(error) from error
+    except AppServerError as error:
+        raise _refusal(from_codex(error)) from error
 
 
 def _refusal(error: CatalogError) -> GatewayError:

@@ -1,0 +1,64 @@
+import pytest
+from aiohttp import test_utils, web
+
+from doctor.runtime.wire.addresses import check_url
+from doctor.runtime.wire.client import as_operator, connect
+from doctor.runtime.wire.errors import Unreachable
+
+
+@pytest.mark.parametrize(
+    "url", ["ws://localhost:1", "ws://[::1]:1", "ws://192.168.1.5", "wss://gateway.example/path"]
+)
+def test_a_token_may_go_over_tls_or_a_private_network(url):
+    assert check_url(url) is None
+
+
+@pytest.mark.parametrize(
+    "url",
+    ["ws://gateway.example", "ws://8.8.8.8", "http://localhost", "ws://[", "ws://localhost:x", ""],
+)
+def test_any_other_url_is_refused(url):
+    with pytest.raises(Unreachable):
+        check_url(url)
+
+
+async def redirect(request):
+    raise web.HTTPTemporaryRedirect("/elsewhere")
+
+
+async def page(request):
+    return web.Response(text="Hello")
+
+
+def saying(*frames):
+    async def handler(request):
+        socket = web.WebSocketResponse()
+        await socket.prepare(request)
+        for frame in frames:
+            await socket.send_str(frame)
+        await socket.receive()
+        await socket.close()
+        return socket
+
+    return handler
+
+
+@pytest.mark.parametrize(
+    ("handler", "failure", "words"),
+    [
+        (redirect, Unreachable, "redirects"),
+        (page, Unreachable, "HTTP 200"),
+        (saying("nonsense"), Unreachable, "does not speak"),
+        (saying('{"type":"event","event":"connect.challenge"}'), Unreachable, "lost"),
+        (saying(), TimeoutError, None),
+    ],
+)
+async def test_a_server_that_is_no_gateway_is_a_plain_failure(handler, failure, words):
+    app = web.Application()
+    app.router.add_get("/", handler)
+
+    async with test_utils.TestServer(app) as server:
+        url, timeout = f"ws://127.0.0.1:{server.port}", 10 if words else 0.1
+        with pytest.raises(failure, match=words):
+            async with connect(url, as_operator("token"), timeout=timeout):
+                pass
