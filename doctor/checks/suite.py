@@ -41,9 +41,12 @@ def check_config(config: Config, target: Schema | None = None) -> list[Finding]:
     found = [*validation.check_schema(config, target)]
     found += (finding for check in CHECKS for finding in check(config))
     order = {document.file.name: number for number, document in enumerate(config.documents)}
-    return sorted(
-        found, key=lambda f: (order.get(f.location.source or "", 0), f.location.line or 0)
-    )
+
+    def place(finding: Finding) -> tuple[int, int, int]:
+        source, line, column, *_ = finding.location
+        return order.get(source or "", 0), line or 0, column or 0
+
+    return sorted(found, key=place)
 
 
 def check_file(loaded: ConfigFile, target: Schema | None = None) -> list[Finding]:

@@ -63,7 +63,7 @@ def _invalid(config: Config, setting: Setting, violation: Violation) -> Iterator
     # Where the variable is set, the value may well be right. That it is unset has its own warning.
     if violation.choices and config.awaits_variable(setting):
         return
-    hint = None
+    hint = "Correct it, or remove it to get the default."
     if isinstance(setting.written, str):
         if setting.substituted is not None:
             hint = "A ${VAR} reference always gives text. Check what the variable holds."

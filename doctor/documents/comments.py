@@ -60,7 +60,9 @@ def _take_own_comments(draft: Draft, host: Node) -> set[tuple[Document, Comment]
         return set()
     above, within, beside = source.document.editor.comments_of(source)
     draft.above = [*above, *(comment for comment in within if comment.start < source.start)]
-    draft.beside = list(beside)
+    # Nothing can follow a comment that runs to the end of its line.
+    count = next((n for n, c in enumerate(beside, 1) if not c.text.startswith("/*")), len(beside))
+    draft.beside, draft.below = list(beside[:count]), list(beside[count:])
     copied = within if isinstance(draft.content, Node) else ()
     return {(source.document, comment) for comment in (*draft.comments, *copied)}
 

@@ -126,8 +126,7 @@ def _fill(folder: Path, config: Path, steps: Sequence[Step], in_place: bool) -> 
 
 
 def read_record(config: Path, folder: Path) -> Record:
-    state = state_of(folder)
-    assert state
+    state = state_of(folder) or "writing"
     path = folder / _JOURNALS[state]
     try:
         journal = json.loads(path.read_bytes())

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from doctor.documents.writing import files, history
-from doctor.documents.writing.history import Record, Step, digest
+from doctor.documents.writing.history import Record, RecordedStep, Step, digest
 from doctor.documents.writing.lock import locked
 from doctor.documents.writing.problems import (
     BAD_RECORD,
@@ -47,12 +47,15 @@ class Writer:
                 for path, content in read.items():
                     _require_unchanged(path, digest(content))
                 record = history.begin(self.config, steps, in_place)
+                reached = 0
                 try:
                     for step in steps:
                         _require_unchanged(step.path, digest(step.before))
+                        reached += 1
                         _put(step.path, step.after, in_place and step.before is not None)
                     record.enter("written")
                 except BaseException:
+                    del record.steps[reached:]
                     self._settle(record)
                     raise
                 return record.folder
@@ -80,17 +83,25 @@ class Writer:
     def recover(self) -> bool:
         """Settle whatever was cut short. Returns whether that restored a file."""
         with self._failing_plainly():
-            if not self._unfinished():
+            unfinished = self._unfinished()
+            if not unfinished:
                 return False
-            with locked([self.config]):
+            with locked([self.config, *(step.path.resolve() for step in self._steps(unfinished))]):
                 return self._recover()
 
     def is_torn(self) -> bool:
         """Whether some of a write's files may have changed and others not. Writes nothing."""
         with suppress(OSError, Refusal):
-            folders = filter(history.state_of, self._unfinished())
-            return any(len(self._read(folder).steps) > 1 for folder in folders)
+            return len(self._steps(self._unfinished())) > 1
         return False
+
+    def _steps(self, folders: list[Path]) -> list[RecordedStep]:
+        """Safe to call without the lock, under which a live writer may be moving the record."""
+        steps = []
+        for folder in folders:
+            with suppress(FileNotFoundError):
+                steps += self._read(folder).steps
+        return steps
 
     def _unfinished(self) -> list[Path]:
         folders = history.folders(self.config)
@@ -114,11 +125,8 @@ class Writer:
     def _settle(self, record: Record) -> bool:
         """Take an unfinished write back, unless that would undo somebody else's work."""
         known = {(s.path, state) for s in record.steps for state in (s.before, s.after)}
-        foreign = {s.path for s in record.steps if not known & _states(s.path)}
-        touched = {s.path for s in record.steps if (s.path, s.after) in _states(s.path)}
         # A stranger's change may rest on our earlier steps. What is there is safe, so it stays.
-        order = [step.path for step in record.steps]
-        if foreign and (touched or order[0] in foreign):
+        if any(not known & _states(step.path) for step in record.steps):
             record.enter("abandoned")
             return False
         return self._go_back(record)

@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+OPENCLAW := .peer/openclaw/oc/node_modules/openclaw
+
+.PHONY: demo test lint install-test interop browser bench peer
+
+demo: $(READY)
+	@rm -rf build/demo && mkdir -p build && cp -R fixtures/migrate/commented/before build/demo
+	$(BIN)/codex-doctor migrate build/demo/openclaw.json
+
+test: $(READY)
+	$(BIN)/pytest -n auto --dist loadfile
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+install-test: $(READY)
+	$(BIN)/pytest -m install
+
+# Real OpenClaw runs in a network namespace of its own, which needs root and iproute2.
+interop: $(READY) peer
+	bash tests/support/loopback_only.sh $(BIN)/pytest -m interop --timeout 900
+
+bench: $(READY) peer
+	for name in $(or $(ONLY),gate runtime); do $(BIN)/python -m tests.benchmarks.$$name || exit; done
+
+peer: $(OPENCLAW)
+
+$(OPENCLAW): | .peer/node/bin/node
+	PATH="$(CURDIR)/.peer/node/bin:$$PATH" bash tests/support/openclaw_gateway.sh fetch .peer/openclaw
+
+.peer/node/bin/node:
+	micromamba create --yes --quiet --prefix "$(CURDIR)/.peer/node" --channel conda-forge nodejs=24
+
+$(READY): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[runtime,dev]'
+	@touch $@
