@@ -145,7 +145,8 @@ async def test_listing_and_reading_never_resume_or_subscribe(
 async def test_the_index_follows_what_other_programs_do(
     home, tmp_path, fill_home, open_catalog, open_client
 ):
-    threads = fill_home(140)
+    # Enough that a rescan of the newest batch, which looks well past it, misses the oldest.
+    threads = fill_home(400)
     expected = listed(threads)
     late = [next(t for t in threads if t.id == id) for id in (expected[0], expected[-2])]
     for thread in late:
