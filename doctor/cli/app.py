@@ -1,6 +1,5 @@
 """The `codex-doctor` command: its table of subcommands, and how failures end."""
 
-import sys
 from importlib import import_module
 from typing import Any
 
@@ -90,9 +89,3 @@ def build_app() -> typer.Typer:
     app = typer.Typer(cls=LazyGroup, pretty_exceptions_enable=False)
     app.callback(invoke_without_command=True)(examine)
     return app
-
-
-def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    build_app()(prog_name="codex-doctor")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from doctor.documents import masking
-from doctor.documents.source import BOM, SourceFile
+from doctor.documents.source import SourceFile
 
 _CONTEXT = 3
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
@@ -20,7 +20,6 @@ def _lines(before: SourceFile, after: SourceFile) -> Iterator[str]:
     old, new = _LINE.findall(before.text), _LINE.findall(after.text)
     if old == new:
         return
-    old_shown, new_shown = _LINE.findall(before.masked), _LINE.findall(after.masked)
     # Matching is the slow part, and most of a file is outside its first and last change.
     head = max(_common(old, new) - _CONTEXT, 0)
     tail = max(_common(old[head + _CONTEXT :][::-1], new[head + _CONTEXT :][::-1]) - _CONTEXT, 0)
@@ -35,9 +34,9 @@ def _lines(before: SourceFile, after: SourceFile) -> Iterator[str]:
         yield f"@@ -{old_range} +{_range(head + hunk[0][3], head + hunk[-1][4])} @@"
         for tag, old_start, old_end, new_start, new_end in hunk:
             sign = " " if tag == "equal" else "-"
-            yield from _signed(sign, old_shown[head + old_start : head + old_end])
+            yield from _signed(sign, before, head + old_start, head + old_end)
             if tag != "equal":
-                yield from _signed("+", new_shown[head + new_start : head + new_end])
+                yield from _signed("+", after, head + new_start, head + new_end)
 
 
 def _common(old: list[str], new: list[str]) -> int:
@@ -49,5 +48,5 @@ def _range(start: int, end: int) -> str:
     return f"{start + (end > start)},{end - start}"
 
 
-def _signed(sign: str, lines: list[str]) -> Iterator[str]:
-    return (sign + masking.show(line).rstrip("\r\n").removeprefix(BOM) for line in lines)
+def _signed(sign: str, file: SourceFile, start: int, end: int) -> Iterator[str]:
+    return (sign + masking.show(file.masked_line(index + 1)) for index in range(start, end))

@@ -15,8 +15,9 @@ from doctor.documents.tree import Document, Node
 T = TypeVar("T", bound=Hashable)
 
 _NAME = re.compile(r"[A-Za-z_$][\w$]*", re.A)
-# Enough to see a habit.
+# How far to look for examples of a habit, and how many of them decide it.
 _SAMPLE = 2000
+_ENOUGH = 25
 
 
 class Json5Editor(BracketEditor):
@@ -44,8 +45,9 @@ def _style_of(document: Document) -> Style:
     nodes = list(islice(document.root.walk(), _SAMPLE))
     members = [node for node in nodes if node.key is not None]
     filled = [node for node in nodes if node.children]
-    broken = [node for node in filled if file.starts_line(node.children[0].key_start)]
-    inline = [node for node in filled if node.is_one_line]
+    starting = (node for node in filled if file.starts_line(node.children[0].key_start))
+    broken = list(islice(starting, _ENOUGH))
+    inline = (node for node in filled if node.is_one_line)
 
     key_marks = [text[node.key_start] for node in members]
     quotes = [text[node.start] for node in nodes if isinstance(node.scalar, str)]
@@ -81,5 +83,5 @@ def _has_trailing_comma(container: Node) -> bool:
 
 
 def _usual(observed: Iterable[T], default: T) -> T:
-    counts = Counter(observed)
+    counts = Counter(islice(observed, _ENOUGH))
     return max(counts, key=counts.__getitem__, default=default)

@@ -1,11 +1,12 @@
 """Hiding secrets in source text that is about to be shown.
 
-Masking keeps every offset and line break, so places in the text stay valid. It errs towards
+Masking keeps every offset, so places in the text stay valid. It errs towards
 hiding: a masked setting costs a reader little, and a token in a CI log costs much.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -44,22 +45,35 @@ _ANY_VALUE = re.compile(
 )
 
 
-def mask(text: str, documents: Sequence["Document"]) -> str:
-    spans = list(_spans_in_text(text))
+def secret_values(text: str, documents: Sequence["Document"]) -> list[Span]:
+    """The places that a file's structure marks as secret, in order and without overlap."""
+    spans: list[Span] = []
     known = 0
     for root in sorted((document.root for document in documents), key=lambda node: node.start):
         spans += _any_values(text, known, root.start)
         spans += _spans_in_tree(root, secret_section=False)
         known = max(known, root.end)
     spans += _any_values(text, known, len(text))
+    return _merged(spans)
 
+
+def mask(line: str, spans: Iterable[Span] = ()) -> str:
+    """Hide those places, and whatever else in the line looks like a secret."""
     parts, done = [], 0
+    for start, end in _merged([*spans, *_spans_in_text(line)]):
+        parts += [line[done:start], HIDDEN * (end - start)]
+        done = end
+    return "".join(parts) + line[done:]
+
+
+def _merged(spans: list[Span]) -> list[Span]:
+    merged: list[Span] = []
     for start, end in sorted(spans):
-        if end > done:
-            start = max(start, done)
-            parts += [text[done:start], re.sub(r"[^\r\n]", HIDDEN, text[start:end])]
-            done = end
-    return "".join(parts) + text[done:]
+        if merged and start <= merged[-1][1]:
+            merged[-1] = merged[-1][0], max(end, merged[-1][1])
+        else:
+            merged.append((start, end))
+    return merged
 
 
 def show(masked: str) -> str:
@@ -69,9 +83,7 @@ def show(masked: str) -> str:
 
 def redact(text: str) -> str:
     """A single value, such as a URL, without the secrets inside it."""
-    for start, end in _spans_in_text(text):
-        text = text[:start] + HIDDEN * (end - start) + text[end:]
-    return show(text)
+    return show(mask(text))
 
 
 def _spans_in_tree(node: "Node", secret_section: bool) -> Iterator[Span]:
@@ -80,10 +92,10 @@ def _spans_in_tree(node: "Node", secret_section: bool) -> Iterator[Span]:
     for child in node.children:
         key = child.key or ""
         if child.kind != "scalar":
-            yield from _spans_in_tree(child, secret_section or bool(_SECRET_SECTION.search(key)))
+            yield from _spans_in_tree(child, secret_section or _is_secret_section(key))
         elif is_reference or key == "$include":
             continue
-        elif secret_section or _follows_secret_flag(child) or _is_secret(key, str(child.scalar)):
+        elif secret_section or _follows_secret_flag(child) or _is_secret(key, child.scalar):
             yield from _value_span(child.text, child.start)
 
 
@@ -91,11 +103,21 @@ def _follows_secret_flag(item: "Node") -> bool:
     if item.key is not None or not item.index or not item.parent:
         return False
     flag = item.parent.children[item.index - 1].scalar
-    return isinstance(flag, str) and flag.startswith("-") and bool(_SECRET_KEY.search(flag))
+    return isinstance(flag, str) and flag.startswith("-") and _is_secret_key(flag)
 
 
-def _is_secret(key: str, value: str) -> bool:
-    return bool(_SECRET_KEY.search(key)) and not _is_name_or_count(key, value)
+def _is_secret(key: str, value: object) -> bool:
+    return _is_secret_key(key) and not _is_name_or_count(key, str(value))
+
+
+@lru_cache(maxsize=1024)
+def _is_secret_key(key: str) -> bool:
+    return bool(_SECRET_KEY.search(key))
+
+
+@lru_cache(maxsize=1024)
+def _is_secret_section(key: str) -> bool:
+    return bool(_SECRET_SECTION.search(key))
 
 
 def _is_name_or_count(key: str, value: str) -> bool:

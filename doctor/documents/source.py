@@ -29,6 +29,7 @@ class SourceFile:
         self.exists = exists
         # Filled in by whoever parses the text.
         self.documents: list[Document] = []
+        self._masked_lines: dict[int, str] = {}
 
     @property
     def name(self) -> str:
@@ -40,9 +41,22 @@ class SourceFile:
         return match[0] if match else "\n"
 
     @cached_property
-    def masked(self) -> str:
-        """The text with each character of a secret replaced by `masking.HIDDEN`."""
-        return masking.mask(self.text, self.documents)
+    def _secrets(self) -> list[masking.Span]:
+        return masking.secret_values(self.text, self.documents)
+
+    def masked_line(self, number: int) -> str:
+        """A line without its ending, each character of a secret replaced by `masking.HIDDEN`."""
+        if number not in self._masked_lines:
+            start = self._line_starts[number - 1]
+            line = self.text[start : self.next_line_start(start)].rstrip("\r\n")
+            first = bisect_right(self._secrets, start, key=lambda span: span[1])
+            last = bisect_right(self._secrets, start + len(line), key=lambda span: span[0])
+            spans = [
+                (max(left - start, 0), min(right - start, len(line)))
+                for left, right in self._secrets[first:last]
+            ]
+            self._masked_lines[number] = masking.mask(line, spans)
+        return self._masked_lines[number]
 
     @cached_property
     def _line_starts(self) -> list[int]:
@@ -68,17 +82,12 @@ class SourceFile:
         return skip_blanks(self.text, self.line_start(offset)) >= offset
 
     def locate(self, offset: int, path: str | None = None) -> Location:
-        start = self.line_start(offset)
-        offset = max(offset, start)
-        left = max(start, offset - _EXCERPT_REACH)
-        line_end = self.next_line_start(offset)
-        right = min(line_end, offset + _EXCERPT_REACH)
-        before = "..." * (left > start) + masking.show(self.masked[left:offset])
-        after = masking.show(self.masked[offset:right]).rstrip("\r\n") + "..." * (right < line_end)
-        column = offset - start + 1
-        return Location(
-            self.name, self.line_number(offset), column, path, before + after, len(before)
-        )
+        number, column = self.line_number(offset), max(offset - self.line_start(offset), 0)
+        line = self.masked_line(number)
+        left, right = max(column - _EXCERPT_REACH, 0), column + _EXCERPT_REACH
+        before = "..." * bool(left) + masking.show(line[left:column])
+        after = masking.show(line[column:right]) + "..." * (right < len(line))
+        return Location(self.name, number, column + 1, path, before + after, len(before))
 
 
 _BLANKS = re.compile(r"[ \t]*")
