@@ -1,5 +1,6 @@
 """Running one job over the files of a command line. One bad file does not stop the rest."""
 
+import gc
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -44,6 +45,9 @@ class Batch:
         progress = _Progress(len(inputs))
         for done, (name, folder) in enumerate(inputs):
             progress.show(done)
+            if done:
+                # The last file's tree is all cycles. Freeing it at once keeps memory flat.
+                gc.collect(0)
             result = _attempt(job, Path(name), was_named=folder is None)
             if result and folder and result.status != "skipped":
                 barren.pop(folder, None)
