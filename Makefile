@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
-OPENCLAW := .peer/openclaw/oc/node_modules/openclaw
+PEER := .peer/openclaw/openclaw-codex-2026.9.5.tgz
+WITH_NODE := PATH="$(CURDIR)/.peer/node/bin:$$PATH"
 
 .PHONY: demo test lint install-test interop browser bench peer
 
@@ -28,10 +29,11 @@ interop: $(READY) peer
 bench: $(READY) peer
 	for name in $(or $(ONLY),gate runtime); do $(BIN)/python -m tests.benchmarks.$$name || exit; done
 
-peer: $(OPENCLAW)
+peer: $(PEER)
 
-$(OPENCLAW): | .peer/node/bin/node
-	PATH="$(CURDIR)/.peer/node/bin:$$PATH" bash tests/support/openclaw_gateway.sh fetch .peer/openclaw
+$(PEER): | .peer/node/bin/node
+	$(WITH_NODE) bash tests/support/openclaw_gateway.sh fetch .peer/openclaw
+	$(WITH_NODE) npm pack --silent --pack-destination .peer/openclaw @openclaw/codex@2026.9.5
 
 .peer/node/bin/node:
 	micromamba create --yes --quiet --prefix "$(CURDIR)/.peer/node" --channel conda-forge nodejs=24
