@@ -79,7 +79,8 @@ def test_the_diff_is_coloured_unless_no_color_is_set(run_doctor, write_config):
 
 def test_the_diff_is_one_that_patch_applies(run_doctor, write_config, tmp_path):
     filler = "".join(f"  // {n}\n" for n in range(20))
-    text = f'{{\n{filler}  tools: {{ deny: ["codex-supervisor"] }},\n{filler}  plugins: {{ entries: {{\n{ENTRY}\n}} }},\n{filler}}}\n'
+    tools = 'tools: { deny: ["codex-supervisor"] },\n'
+    text = filler.join(["{\n", tools, f"plugins: {{ entries: {{\n{ENTRY}\n}} }},\n", "}\n"])
     copy = write_config(text, "copy/openclaw.json")
     write_config(text)
     diff = run_doctor("migrate", "openclaw.json", "--json").json["files"][0]["diff"]

@@ -49,7 +49,8 @@ def test_the_worst_file_decides(run_doctor, write_config):
 
 def test_findings_after_the_repair_point_at_the_lines_on_disk(run_doctor, write_config):
     config = write_config(
-        '{ plugins: { entries: {\n"codex-supervisor": {\nconfig: { endpoints: [\n{},\n{ cwd: 1 }] } },\n'
+        '{ plugins: { entries: {\n"codex-supervisor": {\n'
+        "config: { endpoints: [\n{},\n{ cwd: 1 }] } },\n"
         "} },\nx: '${UNSET}' }"
     )
     run = run_doctor("preflight", config, "--json")

@@ -115,7 +115,7 @@ def test_a_disk_that_fills_at_any_point(mounted, shell, tmp_path):
     output = mounted("""
         mkdir disk
         for pages in $(seq 4 30); do
-            mount -t tmpfs -o size=$((pages * $(getconf PAGESIZE))) none disk && cp -r original/. disk
+            mount -t tmpfs -o nr_blocks=$pages none disk && cp -r original/. disk
             doctor migrate disk/openclaw.json --json | grep -c 'no space left'
             cp -r disk state-$pages && umount disk
             diff -rq original state-$pages >/dev/null || break

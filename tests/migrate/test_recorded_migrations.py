@@ -17,7 +17,7 @@ def expected(case):
         case "X2":
             result["plugins"]["entries"]["codex"]["config"]["supervision"] = {"enabled": True}
         case "X3":
-            result["tools"] = dict.fromkeys(("allow", "deny", "alsoAllow"), list(TOOL_NAMES))
+            result["tools"] = {key: list(TOOL_NAMES) for key in ("allow", "deny", "alsoAllow")}
             result["agents"]["list"][0]["tools"]["deny"] = list(TOOL_NAMES)
         case "X4":
             return case["input"]

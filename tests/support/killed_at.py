@@ -1,6 +1,7 @@
 """Runs the command line, and dies of SIGKILL just before its Nth change to the disk.
 
-Each line of input is `[N, power_loss, arguments]`, and is answered with the exit code. A power loss takes the guardian process too.
+Each line of input is `[N, power_loss, arguments]`, and is answered with the exit code. A power loss
+takes the guardian process too.
 """
 
 import json
