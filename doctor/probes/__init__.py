@@ -1,0 +1,1 @@
+"""Live checks of this machine, each with a deadline."""
