@@ -4,7 +4,7 @@ READY := .venv/.ready
 PEER := .peer/openclaw/openclaw-codex-2026.9.5.tgz
 WITH_NODE := PATH="$(CURDIR)/.peer/node/bin:$$PATH"
 
-.PHONY: demo test lint install-test interop browser bench peer
+.PHONY: demo test lint install-test interop browser bench peer vendor
 
 demo: $(READY)
 	@rm -rf build/demo && mkdir -p build && cp -R fixtures/migrate/commented/before build/demo
@@ -21,6 +21,14 @@ lint: $(READY)
 
 install-test: $(READY)
 	$(BIN)/pytest -m install
+
+# Needs Chromium on PATH.
+browser: $(READY)
+	$(BIN)/pytest -m browser tests/browser
+
+# Rebuilds the libraries of the page from their pinned versions. Needs Node and npm.
+vendor:
+	cd vendoring && npm ci --silent && node build.js && rm -r node_modules
 
 # Real OpenClaw runs in a network namespace of its own, which needs root and iproute2.
 interop: $(READY) peer

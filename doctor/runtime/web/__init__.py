@@ -1,0 +1,1 @@
+"""The operator's page: its files, how they are served, and how a browser signs in."""

@@ -1,0 +1,8 @@
+// What every view needs.
+import htm from "htm";
+import { h } from "preact";
+
+export { batch, computed, effect, signal, untracked, useSignal } from "@preact/signals";
+export { Component, createRef, render } from "preact";
+export { useEffect, useId, useLayoutEffect, useMemo, useRef } from "preact/hooks";
+export const html = htm.bind(h);
