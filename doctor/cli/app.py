@@ -6,7 +6,9 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
+from doctor.cli.usage import chosen_format, reporting_bad_usage
 from doctor.findings import CannotRun, Code, DoctorError, Severity
+from doctor.report.reporters import report_failure
 
 NEEDS_RUNTIME = Code(
     "usage.runtime-missing",
@@ -43,20 +45,22 @@ class LazyGroup(TyperGroup):
                 self.add_command(_build(name), name)
         return self.commands.get(cmd_name)
 
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        ctx.meta["format"] = chosen_format(args)
+        with reporting_bad_usage(ctx.meta["format"]):
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: Any) -> Any:
-        wants_json = "--json" in ctx.args or "--format=json" in "=".join(ctx.args)
-        wants_json |= ctx.params["as_json"] or ctx.params["output"] == "json"
         try:
-            return super().invoke(ctx)
+            with reporting_bad_usage(ctx.meta["format"]):
+                return super().invoke(ctx)
         except ModuleNotFoundError as error:
             if str(error.name).partition(".")[0] not in _RUNTIME_PACKAGES:
                 raise
             failure: DoctorError = _needs_runtime(str(error.name))
         except DoctorError as error:
             failure = error
-        from doctor.report.reporters import report_failure
-
-        report_failure(failure.finding, as_json=bool(wants_json))
+        report_failure(failure, ctx.meta["format"])
         raise typer.Exit(failure.exit_code)
 
 

@@ -18,10 +18,7 @@ class JsonReporter:
         for finding in result.findings:
             self.findings.append(finding_json(finding))
         if result.source:
-            diff = {"diff": result.diff} if result.diff else {}
-            self.files.append(
-                {"source": result.source, "status": result.status, **result.details, **diff}
-            )
+            self.files.append(file_json(result))
 
     def finish(self, tally: Tally) -> None:
         head = {
@@ -35,6 +32,11 @@ class JsonReporter:
         self.stream.write(',\n  "files": ')
         self.files.write_to(self.stream)
         self.stream.write("\n}\n")
+
+
+def file_json(result: Result) -> dict[str, Any]:
+    diff = {"diff": result.diff} if result.diff else {}
+    return {"source": result.source, "status": result.status, **result.details, **diff}
 
 
 def finding_json(finding: Finding) -> dict[str, Any]:

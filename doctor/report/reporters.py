@@ -4,13 +4,16 @@ import sys
 from enum import StrEnum
 from typing import TextIO
 
-from doctor.findings import Finding
+from doctor.findings import DoctorError
 from doctor.report.results import Reporter, Result, Tally
 
 
 class Format(StrEnum):
     TEXT = "text"
     JSON = "json"
+    SARIF = "sarif"
+    GITHUB = "github"
+    JUNIT = "junit"
 
 
 def make_reporter(chosen: Format, stream: TextIO) -> Reporter:
@@ -18,6 +21,18 @@ def make_reporter(chosen: Format, stream: TextIO) -> Reporter:
         from doctor.report.envelope import JsonReporter
 
         return JsonReporter(stream)
+    if chosen is Format.SARIF:
+        from doctor.report.sarif import SarifReporter
+
+        return SarifReporter(stream)
+    if chosen is Format.GITHUB:
+        from doctor.report.github import GithubReporter
+
+        return GithubReporter(stream)
+    if chosen is Format.JUNIT:
+        from doctor.report.junit import JunitReporter
+
+        return JunitReporter(stream)
     from doctor.report.text import TextReporter
 
     return TextReporter(stream)
@@ -30,12 +45,12 @@ def report_one(result: Result, chosen: Format) -> None:
     reporter.finish(tally)
 
 
-def report_failure(finding: Finding, as_json: bool) -> None:
+def report_failure(error: DoctorError, chosen: Format) -> None:
     """Say why a command stopped."""
-    if as_json:
-        report_one(Result("", [finding], exit_code=1), Format.JSON)
-    else:
+    if chosen is Format.TEXT:
         from doctor.report.terminal import Terminal
         from doctor.report.text import write_finding
 
-        write_finding(Terminal(sys.stderr), finding)
+        write_finding(Terminal(sys.stderr), error.finding)
+    else:
+        report_one(Result("", [error.finding], error.exit_code, "not-checked"), chosen)

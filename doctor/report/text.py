@@ -26,17 +26,21 @@ class TextReporter:
             self.terminal.line((line, "" if number else "bold"))
 
     def finish(self, tally: Tally) -> None:
-        statuses = ", ".join(
-            f"{counted(count, 'file')} {status.replace('-', ' ')}"
-            for status, count in tally.statuses.items()
-        )
-        problems = ", ".join(
-            counted(tally.severities[severity], severity)
-            for severity in (Severity.ERROR, Severity.WARNING)
-            if tally.severities[severity]
-        )
         style = "bold red" if tally.exit_code in (1, 2) else "bold green"
-        self.terminal.line((f"{statuses}: {problems or 'no problems'}.", style))
+        self.terminal.line((totals(tally), style))
+
+
+def totals(tally: Tally) -> str:
+    statuses = ", ".join(
+        f"{counted(count, 'file')} {status.replace('-', ' ')}"
+        for status, count in tally.statuses.items()
+    )
+    problems = ", ".join(
+        counted(tally.severities[severity], severity)
+        for severity in (Severity.ERROR, Severity.WARNING)
+        if tally.severities[severity]
+    )
+    return f"{statuses}: {problems or 'no problems'}." if statuses else "No config to check."
 
 
 def write_finding(terminal: Terminal, finding: Finding) -> None:
