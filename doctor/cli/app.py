@@ -23,6 +23,7 @@ COMMANDS = (
     "undo",
     "explain",
     "preflight",
+    "bundle",
     "serve",
     "sessions",
     "transcript",

@@ -1,0 +1,1 @@
+"""Packaging the runtime for OpenClaw, and proving a package whole and working."""
