@@ -12,6 +12,7 @@ from doctor.checks.suite import CODES
 from doctor.cli.selection import Selection
 from doctor.config.environment import Environment
 from doctor.config.load import ConfigFile, load_file, load_source
+from doctor.config.sharing import PART, Sharing
 from doctor.config.variables import with_dotenv_files
 from doctor.documents.problems import NO_CONFIG, TEMPLATE, TEMPLATE_SKIPPED, UNREADABLE
 from doctor.documents.source import STANDARD_INPUT, read_stream
@@ -33,14 +34,19 @@ class Batch:
         self.environment = with_dotenv_files(Environment.current(profile))
         self.paths = list(dict.fromkeys(paths or [self._usual_config()]))
         self.at = at
+        self.sharing = Sharing(self.environment, at)
 
     def load(self, path: Path) -> ConfigFile:
         if path == STANDARD_INPUT:
             return load_source(read_stream(path, sys.stdin.buffer), self.environment, self.at)
         return load_file(path, self.environment, self.at)
 
+    def covers(self, path: Path) -> bool:
+        return any(path.resolve().is_relative_to(named.resolve()) for named in self.paths)
+
     def results(self, job: Callable[[Path], Result]) -> Iterator[Result]:
         inputs = list(self._inputs())
+        parts = self._parts([name for name, _ in inputs if name != str(STANDARD_INPUT)])
         barren = {path: None for path in self.paths if _is_folder(path)}
         progress = _Progress(len(inputs))
         for done, (name, folder) in enumerate(inputs):
@@ -48,7 +54,10 @@ class Batch:
             if done:
                 # The last file's tree is all cycles. Freeing it at once keeps memory flat.
                 gc.collect(0)
-            result = _attempt(job, Path(name), was_named=folder is None)
+            if name in parts:
+                result = None if folder else _part(name, parts[name])
+            else:
+                result = _attempt(job, Path(name), was_named=folder is None)
             if result and folder and result.status != "skipped":
                 barren.pop(folder, None)
             if result:
@@ -64,9 +73,16 @@ class Batch:
             if _is_folder(path):
                 from doctor.config.search import search
 
-                yield from (Input(name, path) for name in search(path, self.environment))
+                yield from (Input(name, path) for name in search(path))
             else:
                 yield Input(str(path))
+
+    def _parts(self, names: list[str]) -> dict[str, str]:
+        """The inputs that another input includes, each with one such input."""
+        if len(names) < 2:
+            return {}
+        self.sharing.learn(names)
+        return {name: whole for name in names for whole in self.sharing.configs_including(name)}
 
     def _usual_config(self) -> Path:
         path = self.environment.config_path
@@ -95,6 +111,11 @@ def failure(path: Path, error: DoctorError) -> Result:
     status = "not-checked" if isinstance(error, CannotRun) else "refused"
     name = "<stdin>" if path == STANDARD_INPUT else str(path)
     return Result(name, [error.finding], error.exit_code, status)
+
+
+def _part(name: str, whole: str) -> Result:
+    finding = PART.at(Location(name), f"This file is part of {whole}, and is checked with it.")
+    return Result(name, [finding], status="skipped")
 
 
 def _attempt(job: Callable[[Path], Result], path: Path, was_named: bool) -> Result | None:

@@ -17,8 +17,9 @@ from doctor.config import saving
 from doctor.config.revision import Revision
 from doctor.documents.problems import NOT_EDITABLE
 from doctor.documents.source import STANDARD_INPUT
-from doctor.findings import Location, Refusal
+from doctor.findings import Finding, Location, Refusal, Severity
 from doctor.migrate.plan import Rule, make_plan
+from doctor.migrate.shared_files import guard_other_config
 from doctor.report.results import Result
 
 
@@ -36,6 +37,7 @@ class Rewriter(NamedTuple):
         revision, notes = make_plan(loaded, self.rules)
         status, backups, refusals = "unchanged", None, []
         try:
+            notes = [*notes, *self._guard_others(revision)]
             status, backups = self._apply(revision)
         except Refusal as refusal:
             status, refusals = "refused", [refusal.finding]
@@ -51,10 +53,25 @@ class Rewriter(NamedTuple):
             "effect": [effect_of(config).as_json() for config in revision.after.configs],
         }
         summary = list(_summary(revision, status, backups, details["effect"]))
+        if status == "written" and any(f.severity is Severity.ERROR for f in remaining):
+            summary.append("Errors remain. Correct them, or undo, before OpenClaw restarts.")
         exit_code = int(self.selection.fails(findings))
         return Result(
             loaded.source.name, findings, exit_code, status, summary, revision.diff, details
         )
+
+    def _guard_others(self, revision: Revision) -> Iterator[Finding]:
+        """Other configs, of this run or of this folder, may include a file that changes."""
+        own, sharing = revision.before.source, self.batch.sharing
+        if not revision.steps or own.path == STANDARD_INPUT:
+            return
+        sharing.learn_neighbours(own.path)
+        names = (name for s in revision.changed for name in sharing.configs_including(s.path))
+        for path in map(Path, dict.fromkeys(names)):
+            if path.resolve() != own.path.resolve():
+                note = guard_other_config(revision, self.batch.load(path), self.rules)
+                if note and not self.batch.covers(path):
+                    yield note
 
     def _apply(self, revision: Revision) -> tuple[str, Path | None]:
         source = revision.before.source
@@ -83,7 +100,7 @@ def _summary(revision: Revision, status: str, backups: Path | None, effects: Any
         "to-change": f"Would change {names}. Nothing was written.",
         "refused": "The diff above was not written.",
     }[status]
-    for effect in effects:
+    for effect in effects if status != "refused" else ():
         state = "on" if effect["tools"] else f"off: {effect['decidedBy']['tools']['reason']}"
         yield f"  agent tools     {state}"
         for label, purpose in zip(("ordinary chats", "supervision"), PURPOSES, strict=True):

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from doctor.config.tree import Setting
-from doctor.documents.problems import MAX_DEPTH, TOO_LARGE, UNREADABLE
+from doctor.documents.problems import MAX_DEPTH, MAX_VALUES, TOO_LARGE, UNREADABLE
 from doctor.documents.tree import Document, Node
 from doctor.findings import CannotRun, Code, Severity
 
@@ -50,12 +50,19 @@ class _Resolver:
     def __init__(self, roots: Sequence[Path], read: Callable[[Path], Document]) -> None:
         self.roots = roots
         self.read = read
-        self.includes = self.characters = 0
+        self.includes = self.characters = self.values = 0
 
     def merge(self, setting: Setting, node: Node, chain: tuple[Path, ...]) -> None:
         """Lay the node's value over whatever the setting holds so far."""
         if len(setting.path) > MAX_DEPTH:
             _fail(node, f"Includes nest values deeper than {MAX_DEPTH} levels.", code=TOO_LARGE)
+        self.values += 1
+        if self.values > MAX_VALUES:
+            _fail(
+                node,
+                f"The config has more than the limit of {MAX_VALUES:,} values.",
+                code=TOO_LARGE,
+            )
         if node.kind != "object":
             _lay(setting, node)
             for item in node.children:

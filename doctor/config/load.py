@@ -34,6 +34,16 @@ class Config:
     def plugins(self) -> Plugins:
         return Plugins(self.root / "plugins", self.discarded)
 
+    @cached_property
+    def tool_lists(self) -> list[Setting]:
+        """The lists of every tool policy: global, per agent, provider, sandbox or channel."""
+        return [
+            setting
+            for setting in self.root.walk()
+            if setting.path[-1:] in (("allow",), ("alsoAllow",), ("deny",))
+            if setting.path[0] != "plugins" and {"tools", "toolsBySender"} & set(setting.path)
+        ]
+
     def awaits_variable(self, setting: Setting) -> bool:
         """Whether the value refers to a variable that this shell does not set."""
         written = setting.written if setting.substituted is not None else ""

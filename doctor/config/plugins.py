@@ -40,7 +40,7 @@ class Plugins:
         self.deny = section / "deny"
         self.entries = section / "entries"
         self.legacy_entries = self.spellings(LEGACY)
-        # The migration writes to the first spelling of `codex`, as OpenClaw's does.
+        # New keys go to the first spelling of `codex`, as in OpenClaw's migration.
         self.codex = next(iter(self.spellings(CODEX)), self.entries / CODEX)
         self.settings = self._last_with("config") / "config"
         if discarded:

@@ -3,13 +3,9 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
-from doctor.config.environment import Environment
-from doctor.config.load import load_file
 from doctor.documents.problems import MAX_FILE_BYTES
-from doctor.findings import DoctorError
 
 _SKIPPED_FOLDERS = {".git", ".hg", ".venv", "venv", "node_modules", ".codex-doctor"}
 _SUFFIXES = (".json", ".json5", ".jsonc", ".yaml", ".yml", ".toml", ".j2", ".tpl", ".nix")
@@ -22,14 +18,9 @@ _MENTION = re.compile(
 )
 
 
-def search(folder: Path, environment: Environment) -> list[str]:
-    """The files that may hold a config, and folders that cannot be listed.
-
-    A file that another one includes is left out: by itself it could be migrated wrongly, since
-    what denies or overrides it is elsewhere.
-    """
+def search(folder: Path) -> list[str]:
+    """The files that may hold a config, and folders that cannot be listed."""
     found = []
-    included: set[str] = set()
     for name in _walk(str(folder)):
         try:
             with Path(name).open("rb") as stream:
@@ -39,10 +30,7 @@ def search(folder: Path, environment: Environment) -> list[str]:
             continue
         if _CONFIG_NAME.fullmatch(Path(name).name) or _MENTION.search(content):
             found.append(name)
-        if b"$include" in content:
-            with suppress(DoctorError):
-                included.update(map(os.path.realpath, load_file(Path(name), environment).includes))
-    return [name for name in found if not included or os.path.realpath(name) not in included]
+    return found
 
 
 def _walk(folder: str) -> Iterator[str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from doctor.config.discards import check_discards
 from doctor.config.load import Config
-from doctor.config.plugins import CODEX
+from doctor.config.plugins import CODEX, LEGACY, plugin_id
 from doctor.config.retired import RETIRED_KEYS
 from doctor.config.schemas import Schema, Violation, shipped
 from doctor.config.tree import KeyPath, Setting, dotted
@@ -22,6 +22,7 @@ RETIRED_KEY = Code(
 )
 
 _REJECTED = "OpenClaw rejects the config."
+_SECTION_KEYS = ("enabled", "allow", "deny", "load", "slots", "entries", "installs")
 
 
 def check_canonical(config: Config) -> Iterator[Finding]:
@@ -43,6 +44,7 @@ def check_schema(config: Config, target: Schema | None = None) -> Iterator[Findi
     section = outline if plugins.section.kind == "object" else plugins.section.value
     for violation in shipped("openclaw-config").violations({"plugins": section}):
         yield from _invalid(config, config.root.at(violation.path), violation)
+    yield from _strays(plugins.section)
 
     schema = target or shipped("codex-settings")
     for entry in plugins.spellings(CODEX):
@@ -57,6 +59,18 @@ def check_schema(config: Config, target: Schema | None = None) -> Iterator[Findi
                 yield _unknown_key(setting, violation, entry, schema)
             else:
                 yield from _invalid(config, setting, violation)
+
+
+def _strays(section: Setting) -> Iterator[Finding]:
+    """Other unknown keys pass, since the section is OpenClaw's and can grow."""
+    for member in section.members:
+        if plugin_id(member.key) in (CODEX, LEGACY):
+            message = f"{member.key} belongs under plugins.entries. {_REJECTED}"
+            hint = f"Move it to plugins.entries.{member.key}."
+            yield MISPLACED_KEY.at(member.location, message, hint)
+        elif member.key not in _SECTION_KEYS and (guess := closest(member.key, _SECTION_KEYS)):
+            message = f"{member.name} is not a setting. {_REJECTED}"
+            yield UNKNOWN_KEY.at(member.location, message, f"Did you mean {guess}?")
 
 
 def _invalid(config: Config, setting: Setting, violation: Violation) -> Iterator[Finding]:

@@ -2,13 +2,21 @@
 
 import difflib
 import re
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from doctor.documents import masking
 from doctor.documents.source import SourceFile
 
 _CONTEXT = 3
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
+
+
+class _Difference(NamedTuple):
+    old: range
+    new: range
 
 
 def unified_diff(before: SourceFile, after: SourceFile) -> str:
@@ -18,25 +26,60 @@ def unified_diff(before: SourceFile, after: SourceFile) -> str:
 
 def _lines(before: SourceFile, after: SourceFile) -> Iterator[str]:
     old, new = _LINE.findall(before.text), _LINE.findall(after.text)
-    if old == new:
-        return
-    # Matching is the slow part, and most of a file is outside its first and last change.
-    head = max(_common(old, new) - _CONTEXT, 0)
-    tail = max(_common(old[head + _CONTEXT :][::-1], new[head + _CONTEXT :][::-1]) - _CONTEXT, 0)
-    matcher = difflib.SequenceMatcher(
-        None, old[head : len(old) - tail], new[head : len(new) - tail]
-    )
+    hunks: list[list[_Difference]] = []
+    for difference in _differences(old, new):
+        if not hunks or difference.old.start - hunks[-1][-1].old.stop > 2 * _CONTEXT:
+            hunks.append([])
+        hunks[-1].append(difference)
+    if hunks:
+        yield f"--- {before.name}"
+        yield f"+++ {after.name}"
+    for hunk in hunks:
+        first, last = hunk[0], hunk[-1]
+        above, below = min(first.old.start, _CONTEXT), min(len(old) - last.old.stop, _CONTEXT)
+        spans = (_span(a.start - above, b.stop + below) for a, b in zip(first, last, strict=True))
+        yield "@@ -{} +{} @@".format(*spans)
+        done = first.old.start - above
+        for removed, added in hunk:
+            yield from _signed(" ", before, range(done, removed.start))
+            yield from _signed("-", before, removed)
+            yield from _signed("+", after, added)
+            done = removed.stop
+        yield from _signed(" ", before, range(done, done + below))
 
-    yield f"--- {before.name}"
-    yield f"+++ {after.name}"
-    for hunk in matcher.get_grouped_opcodes(_CONTEXT):
-        old_range = _range(head + hunk[0][1], head + hunk[-1][2])
-        yield f"@@ -{old_range} +{_range(head + hunk[0][3], head + hunk[-1][4])} @@"
-        for tag, old_start, old_end, new_start, new_end in hunk:
-            sign = " " if tag == "equal" else "-"
-            yield from _signed(sign, before, head + old_start, head + old_end)
-            if tag != "equal":
-                yield from _signed("+", after, head + new_start, head + new_end)
+
+def _differences(old: list[str], new: list[str]) -> Iterator[_Difference]:
+    """difflib takes quadratic time, so it only gets the stretches between anchors."""
+    left = right = 0
+    for old_stop, new_stop in (*_anchors(old, new), (len(old), len(new))):
+        was, now = old[left:old_stop], new[right:new_stop]
+        if was != now:
+            head = _common(was, now)
+            tail = _common(was[head:][::-1], now[head:][::-1])
+            inner = was[head : len(was) - tail], now[head : len(now) - tail]
+            left, right = left + head, right + head
+            for tag, a, b, c, d in difflib.SequenceMatcher(None, *inner).get_opcodes():
+                if tag != "equal":
+                    yield _Difference(range(left + a, left + b), range(right + c, right + d))
+        left, right = old_stop + 1, new_stop + 1
+
+
+def _anchors(old: list[str], new: list[str]) -> list[tuple[int, int]]:
+    """The longest run, in order, of the lines that each text has exactly once."""
+    in_old, in_new = Counter(old), Counter(new)
+    places = {line: at for at, line in enumerate(new) if in_new[line] == 1 == in_old[line]}
+    ends: list[int] = []
+    earlier: dict[int, int] = {}
+    partners = {places[line]: at for at, line in enumerate(old) if line in places}
+    for at in partners:
+        length = bisect_left(ends, at)
+        earlier[at] = ends[length - 1] if length else -1
+        ends[length : length + 1] = [at]
+    run, at = [], ends[-1] if ends else -1
+    while at >= 0:
+        run.append((partners[at], at))
+        at = earlier[at]
+    return run[::-1]
 
 
 def _common(old: list[str], new: list[str]) -> int:
@@ -44,9 +87,9 @@ def _common(old: list[str], new: list[str]) -> int:
     return next((index for index, (a, b) in pairs if a != b), min(len(old), len(new)))
 
 
-def _range(start: int, end: int) -> str:
+def _span(start: int, end: int) -> str:
     return f"{start + (end > start)},{end - start}"
 
 
-def _signed(sign: str, file: SourceFile, start: int, end: int) -> Iterator[str]:
-    return (sign + masking.show(file.masked_line(index + 1)) for index in range(start, end))
+def _signed(sign: str, file: SourceFile, lines: range) -> Iterator[str]:
+    return (sign + masking.show(file.masked_line(index + 1)) for index in lines)

@@ -4,11 +4,11 @@ import re
 import unicodedata
 from typing import Any, NoReturn
 
-from doctor.documents.problems import MAX_DEPTH, SYNTAX, TOO_LARGE
+from doctor.documents.problems import MAX_DEPTH, MAX_VALUES, SYNTAX, TOO_LARGE
 from doctor.documents.source import SourceFile
 from doctor.documents.templates import refuse_if_template
 from doctor.documents.tree import Comment, Document, Editor, Node
-from doctor.findings import CannotRun
+from doctor.findings import CannotRun, Location
 
 # What JavaScript takes for white space, which is not what Python does.
 WHITESPACE = (
@@ -59,6 +59,7 @@ class _Parser:
     def __init__(self, document: Document, start: int, end: int, margin: int) -> None:
         self.document = document
         self.margin = margin
+        self.values = 0
         self.tokens = _TOKEN.finditer(document.file.text, start, end)
         self.advance()
 
@@ -81,6 +82,10 @@ class _Parser:
         return root
 
     def value(self, depth: int) -> Node:
+        self.values += 1
+        if self.values > MAX_VALUES:
+            message = f"The file holds more than the limit of {MAX_VALUES:,} values."
+            raise CannotRun(TOO_LARGE.at(Location(self.document.file.name), message))
         if self.token in ("{", "["):
             return self.container(depth)
         scalar = self.string() if self.kind == "string" else self.literal()

@@ -21,18 +21,20 @@ _SECRET_SECTION = re.compile(rf"{_WORD}|keys$|headers$|^env$", re.I)
 _QUOTED = r""""(?:[^"\\\r\n]|\\.)*+"?|'(?:[^'\\\r\n]|\\.)*+'?"""
 # References, and the things that stand after a key without being its value.
 _HARMLESS = re.compile(
-    r"(?:Bearer )?\$\$?\{\w+\}|true|false|null|[|>][-+\d]*|[{\[]|\[\]|\{\}|\s*", re.A
+    r"(?:Bearer )?\$\$?\{\w+\}|true|false|null|[|>][-+\d]*|[{\[]|\[\]|\{\}|---|\s*", re.A
 )
 _VARIABLE_NAME = re.compile(r"[A-Z_][A-Z0-9_]*")
 # These find secrets where no tree reaches: in comments, inside strings and in broken files.
 _ASSIGNED = re.compile(
     rf"(?:{_WORD}|key\b)(?P<rest>[\w-]{{0,40}}+)\\?[\"']?[ \t]{{0,9}}[:=][ \t]{{0,99}}+"
-    rf"(?P<value>{_QUOTED}|\$\$?\{{\w+\}}|[^\s,{{}}\[\]\"'][^\r\n,{{}}\[\]\"']*+)",
+    rf"(?P<value>\\[\"'][^\"'\r\n]*+|{_QUOTED}|\$\$?\{{\w+\}}"
+    r"|[^\s,{}\[\]\"'][^\r\n,{}\[\]\"']*+)",
     re.I,
 )
 _IN_TEXT = re.compile(
     rf"(?i:bearer +|--[\w-]{{0,20}}(?:{_WORD})[\w-]{{0,20}}[\"', ]+)(?!\$)([^\s\"',\]]++)"
-    r"|://([^\s/\"'@]++)@"
+    rf"|(?i:--[\w-]{{0,20}}(?:{_WORD})[\w-]{{0,20}}=)(?!\$)([^\s\"']++)"
+    r"|://([^\s/\"':]{0,99}+:[^\s\"']{0,256}|[^\s/\"'@]++)@"
     r"|\?([\w.-]{1,40}=[^\s\"']++)"
 )
 _LONG_WORD = re.compile(r"[\w+-]{16,}+", re.A)
@@ -42,7 +44,11 @@ _TOKEN_SHAPE = re.compile(
 )
 _ANY_VALUE = re.compile(
     rf"(?:{_QUOTED})(?=[ \t]*[:=])|({_QUOTED})|[:=][ \t]*+([^\s\"'{{\[][^\r\n,]*+)"
+    # A bare item of a list, and a line that has no key.
+    r"|(?:(?<=.)\[|,|^)[ \t]*+([^\s\"'{}\[\],:=/#][^\r\n\"'{}\[\],:=]*+=*+)(?=[,\]}\r\n]|\Z)",
+    re.M,
 )
+_KEY_IN_COMMENT = re.compile(r"([\w-]{1,60}+)[\"']?[ \t]{0,9}[:=]")
 
 
 def secret_values(text: str, documents: Sequence["Document"]) -> list[Span]:
@@ -54,7 +60,23 @@ def secret_values(text: str, documents: Sequence["Document"]) -> list[Span]:
         spans += _spans_in_tree(root, secret_section=False)
         known = max(known, root.end)
     spans += _any_values(text, known, len(text))
+    for document in documents:
+        spans += _commented_out(text, document)
     return _merged(spans)
+
+
+def _commented_out(text: str, document: "Document") -> Iterator[Span]:
+    """Once a run of comments has a secret's key, the values that follow in it are hidden."""
+    is_secret, last_end = False, 0
+    for comment in document.comments:
+        start = comment.start
+        if not is_secret or text[last_end:start].strip():
+            keys = _KEY_IN_COMMENT.finditer(text, start, comment.end)
+            key = next((k for k in keys if _is_secret_key(k[1]) or _is_secret_section(k[1])), None)
+            is_secret, start = bool(key), key.end() - 1 if key else start
+        if is_secret:
+            yield from _any_values(text, start, comment.end)
+        last_end = comment.end
 
 
 def mask(line: str, spans: Iterable[Span] = ()) -> str:

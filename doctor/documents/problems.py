@@ -28,3 +28,5 @@ NOT_EDITABLE = Code(
 
 MAX_FILE_BYTES = 8 * 1024 * 1024
 MAX_DEPTH = 100
+# Each value costs about a kilobyte of memory, however short its text.
+MAX_VALUES = 200_000

@@ -65,9 +65,8 @@ def remove_entries(config: Config) -> Iterator[Edit | Finding]:
 
 
 def _destination(plugins: Plugins) -> Setting:
-    codex = plugins.codex
-    supervision = codex / "config" / "supervision"
-    for setting in (codex, codex / "config", supervision):
+    supervision = plugins.supervision
+    for setting in (plugins.codex, plugins.settings, supervision):
         if setting.kind != "object" and setting.written is not None:
             raise Refusal(
                 notes.BAD_DESTINATION.at(

@@ -18,17 +18,9 @@ def was_running(plugins: Plugins) -> bool:
     return bool(entry and (entry / "enabled").value is True and not plugins.blocked(LEGACY))
 
 
-def tool_policies(config: Config) -> Iterator[Setting]:
-    """The lists of tools that name the legacy plugin: global, per agent, provider or channel."""
-    for section in config.root.members:
-        for setting in section.walk() if section.key != "plugins" else ():
-            is_list = setting.path[-1] in ("allow", "alsoAllow", "deny")
-            if (
-                is_list
-                and {"tools", "toolsBySender"} & set(setting.path)
-                and naming(LEGACY, setting)
-            ):
-                yield setting
+def tool_policies(config: Config, plugin: str = LEGACY) -> list[Setting]:
+    """The lists of tools that name the plugin."""
+    return [names for names in config.tool_lists if naming(plugin, names)]
 
 
 def other_references(config: Config) -> Iterator[Setting]:

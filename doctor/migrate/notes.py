@@ -27,7 +27,38 @@ BAD_DESTINATION = Code(
 WOULD_WIDEN = Code(
     "migration.would-widen",
     Severity.ERROR,
-    "Allowing codex in the legacy plugin's place would give agents tools that they do not have.",
+    "The migration would give agents tools that they do not have: plugins.allow would let codex "
+    "wake up supervision, or a tool policy that allows codex would come to cover the five tools.",
+)
+VARIABLE_LIST = Code(
+    "migration.variable-list",
+    Severity.ERROR,
+    "A list of plugins or tools takes a name from a ${VAR}, so the right edit cannot be known.",
+)
+SHARED_CONFLICT = Code(
+    "migration.shared-conflict",
+    Severity.ERROR,
+    "Two configs include one file, and need it changed in different ways.",
+)
+SHARED = Code(
+    "migration.shared-file",
+    Severity.WARNING,
+    "Another config includes a file that changes, and has to be migrated as well.",
+)
+NOW_IN_EFFECT = Code(
+    "migration.now-in-effect",
+    Severity.WARNING,
+    "A list allowed the legacy plugin while it was off. What takes its place there is on.",
+)
+DENIAL_IDLE = Code(
+    "migration.denial-idle",
+    Severity.WARNING,
+    "plugins.deny named the legacy plugin, which never kept supervision's tools from agents.",
+)
+TOOLS_DENIED = Code(
+    "migration.tools-denied",
+    Severity.WARNING,
+    "A tool policy denies codex, which now stands for the five supervision tools too.",
 )
 POLICY_ACTIVATED = Code(
     "migration.policy-activated",

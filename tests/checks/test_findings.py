@@ -69,6 +69,18 @@ def test_the_plugins_other_settings_and_other_sections_are_accepted(validate):
     assert validate(config).findings() == []
 
 
+@pytest.mark.parametrize(
+    ("key", "ids"),
+    [
+        ("codex-supervisor", ["settings.misplaced-key"]),
+        ("entrys", ["settings.unknown-key"]),
+        ("marketplaces", []),
+    ],
+)
+def test_a_stray_key_beside_the_entries(key, ids, validate):
+    assert validate({"plugins": {key: {}}}).ids() == ids
+
+
 def test_a_duplicate_key_names_both_lines(validate):
     (finding,) = validate("{\n plugins: {},\n plugins: {},\n}").findings("values.duplicate-key")
     assert (finding["line"], "line 2" in finding["message"]) == (3, True)

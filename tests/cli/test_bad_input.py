@@ -29,6 +29,7 @@ BROKEN = {
     "not an object": ("[]", "file.no-config", (1, 1), "object"),
     "latin-1": (b'{\n a: "\xe9" }', "file.unreadable", (2, 6), "UTF-8"),
     "utf-16": ("{}".encode("utf-16"), "file.unreadable", (1, 1), "UTF-8"),
+    "too many values": ("[" + "0," * 200_000 + "]", "file.limit", (None, None), "200,000 values"),
     "too large": (b" " * (8 * 1024 * 1024 + 1), "file.limit", (None, None), "8 MiB"),
 }
 

@@ -36,6 +36,13 @@ def test_a_finding_shows_place_line_consequence_and_next_step(run_doctor, write_
         'note: "sk-proj-hunter-hunter-hunter"',
         'note: "https://example.invalid/hunter0123456789abcdef"',
         'a: 1 /* apiKey: "hunter" */',
+        r'args: ["-c", "token=\"hunter\""]',
+        'args: ["--token=a,hunter"]',
+        'url: "wss://me:a@b/hunter@example.invalid/"',
+        'a: 1 /* headers: { "X-Anything": "hunter" } */',
+        "a: 1 // pass: hunter\n",
+        'a: 1 // token:\n // "hunter"\n',
+        'a: 1 // env: {\n // ANYTHING: "hunter" }\n',
     ],
 )
 @pytest.mark.parametrize("is_broken", [False, True])
@@ -48,6 +55,14 @@ def test_no_secret_reaches_a_diff_or_an_excerpt(neighbour, is_broken, run_doctor
     output = "".join(run_doctor(*command, config).output for command in commands)
     assert "***" in output
     assert "hunter" not in output and "424242" not in output
+
+
+@pytest.mark.parametrize(
+    "text", ["{ keys: [hunter] }", "{ a: [1,\n hunter\n] }", "{ a: [b, hunter] }"]
+)
+def test_a_bare_word_in_a_broken_file_is_hidden(text, run_doctor, write_config):
+    output = run_doctor("validate", write_config(text)).output
+    assert "file.syntax" in output and "hunter" not in output
 
 
 def test_what_a_variable_holds_is_never_shown(run_doctor, write_config):

@@ -146,7 +146,9 @@ class Writer:
     def _last_written(self) -> Record:
         written = [f for f in history.folders(self.config) if history.state_of(f) == "written"]
         if not written:
-            raise refusal(NOTHING_TO_UNDO, self.config, "No write of ours is on record.")
+            message = "No write of ours is on record under this name."
+            hint = "Name the config file itself: not its folder, and not a file that it includes."
+            raise refusal(NOTHING_TO_UNDO, self.config, message, hint)
         return self._read(written[-1])
 
     def _read(self, folder: Path) -> Record:

@@ -1,0 +1,52 @@
+"""Which files are parts of which configs.
+
+A part cannot be judged or migrated alone: what denies or overrides it may be elsewhere.
+"""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from doctor.config.environment import Environment
+from doctor.config.includes import INCLUDE
+from doctor.config.load import load_file
+from doctor.documents.source import read_file
+from doctor.findings import Code, DoctorError, Severity
+
+PART = Code(
+    "file.part",
+    Severity.INFO,
+    "Another of the named files includes this one, so it is checked there and not by itself.",
+)
+
+
+class Sharing:
+    def __init__(self, environment: Environment, at: str | None) -> None:
+        self._environment = environment
+        self._at = at
+        self._seen: set[str] = set()
+        self._folders: set[Path] = set()
+        self._includers: dict[str, list[str]] = {}
+
+    def learn(self, names: Iterable[str]) -> None:
+        """Note what these files include. One that cannot be read is reported in its own turn."""
+        for name in names:
+            with suppress(DoctorError):
+                if INCLUDE in read_file(Path(name)).text and _real(name) not in self._seen:
+                    self._seen.add(_real(name))
+                    for part in load_file(Path(name), self._environment, self._at).includes:
+                        self._includers.setdefault(_real(part), []).append(name)
+
+    def learn_neighbours(self, config: Path) -> None:
+        if config.parent not in self._folders:
+            self._folders.add(config.parent)
+            self.learn(str(p) for end in ("json", "json5") for p in config.parent.glob(f"*.{end}"))
+
+    def configs_including(self, path: str | Path) -> list[str]:
+        names = self._includers.get(_real(path), []) if self._includers else []
+        return [name for name in names if _real(name) not in self._includers]
+
+
+def _real(path: str | Path) -> str:
+    return os.path.realpath(path)
