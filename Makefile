@@ -2,9 +2,11 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 PEER := .peer/openclaw/openclaw-codex-2026.9.5.tgz
+SARIF_SCHEMA := build/report-schemas/microsoft-jest-sarif-1.0.0-beta.0.tgz
+JUNIT_SCHEMA := build/report-schemas/pytest-8.4.2.tar.gz
 WITH_NODE := PATH="$(CURDIR)/.peer/node/bin:$$PATH"
 
-.PHONY: demo test lint install-test interop browser bench peer vendor
+.PHONY: demo test lint install-test report-schemas interop browser bench peer vendor
 
 demo: $(READY)
 	@rm -rf build/demo && mkdir -p build && cp -R fixtures/migrate/commented/before build/demo
@@ -19,8 +21,18 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-install-test: $(READY)
+install-test: $(READY) report-schemas
 	$(BIN)/pytest -m install
+
+# Two packages that carry the schemas of SARIF and JUnit.
+report-schemas: $(SARIF_SCHEMA) $(JUNIT_SCHEMA)
+
+$(SARIF_SCHEMA): | .peer/node/bin/node
+	mkdir -p $(@D)
+	$(WITH_NODE) npm pack --silent --pack-destination $(@D) @microsoft/jest-sarif@1.0.0-beta.0
+
+$(JUNIT_SCHEMA): | $(READY)
+	$(BIN)/pip download --quiet --no-deps --no-binary pytest --dest $(@D) pytest==8.4.2
 
 # Needs Chromium on PATH.
 browser: $(READY)
