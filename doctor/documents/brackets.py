@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 from doctor.documents.changes import (
@@ -142,6 +143,9 @@ class BracketEditor:
         if not staying:
             yield self._refill(container, pending)
             return
+        if self._needs_unfolding(container, pending):
+            yield from self._unfold(container, pending.inserts)
+            return
         last = container.children[-1]
         trailing_comma = self.extent(last).comma is not None
         appended = [insert for insert in pending.inserts if not insert.first]
@@ -154,7 +158,14 @@ class BracketEditor:
         if prepended := [insert for insert in pending.inserts if insert.first]:
             yield self._prepend(container.children[0], prepended)
         for node, kept in pending.deleted.items():
-            yield self._delete(node, kept, is_at_end=node.index > staying[-1].index)
+            is_at_end = node.index > staying[-1].index
+            splice = self._delete(node, kept, is_at_end)
+            if not kept and self.extent(node).has_own_lines:
+                is_at_start = node.index < staying[0].index
+                splice = self._with_spare_blank_line(
+                    splice, is_at_start, is_at_end and not appended
+                )
+            yield splice
         if appended:
             yield self._append(last, appended, trailing_comma)
 
@@ -175,6 +186,39 @@ class BracketEditor:
         while self.text[start - 1] in " \t":
             start -= 1
         return Splice(start, extent.end, "")
+
+    def _with_spare_blank_line(self, lines: Splice, is_at_start: bool, is_at_end: bool) -> Splice:
+        """A blank line that set the deleted lines apart must not be left doubled or dangling."""
+        above, below = self.file.line_start(lines.start - 1), self.file.next_line_start(lines.end)
+        is_blank_below = self.text[lines.end : below].isspace()
+        if self.text[above : lines.start].isspace() and (is_blank_below or is_at_end):
+            return lines._replace(start=above)
+        return lines._replace(end=below) if is_blank_below and is_at_start else lines
+
+    def _needs_unfolding(self, container: Node, pending: _Pending) -> bool:
+        members, compact = _members(pending.inserts)
+        return (
+            container.is_one_line
+            and not (
+                pending.deleted or comments_between(self.document, container.start, container.end)
+            )
+            and any(draft.comments or draft.members for _, draft in members)
+            and not (compact and fits_one_line(members))
+        )
+
+    def _unfold(self, container: Node, inserts: list[Insert]) -> Iterator[Splice]:
+        """Give each member of a one-line container its own line, to go with the new lines."""
+        style, outer = self.style, self.file.indent_at(container.start)
+        indent, children = outer + style.indent, container.children
+        first, compact = _members([insert for insert in inserts if insert.first])
+        opening = style.lines(first, indent, compact, last_comma=True)
+        yield Splice(container.start + 1, children[0].key_start, style.newline + opening + indent)
+        for earlier, later in pairwise(children):
+            yield Splice(earlier.end, later.key_start, f",{style.newline}{indent}")
+        last, compact = _members([insert for insert in inserts if not insert.first])
+        comma = "," * bool(last or style.trailing_comma)
+        closing = style.lines(last, indent, compact, style.trailing_comma)
+        yield Splice(children[-1].end, container.end - 1, comma + style.newline + closing + outer)
 
     def _prepend(self, first: Node, inserts: list[Insert]) -> Splice:
         members, compact = _members(inserts)

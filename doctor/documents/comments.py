@@ -4,12 +4,15 @@ A comment follows its own value if that moves, and otherwise goes to the member'
 do neither, as when the destination is strict JSON, it stays where the member was.
 """
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from doctor.documents.changes import Annotate, Change, Delete, Draft, Insert, Replace, Supersede
 from doctor.documents.rendering import fits_one_line
 from doctor.documents.tree import Comment, Document, Node
+
+_ENDS_AN_ENTRY = re.compile(r"(?:^\W*|[\s{])\},?\s*(?:\*/)?$")
 
 
 class Heir(NamedTuple):
@@ -34,7 +37,11 @@ def carry_comments(stages: list[list[Change]], heirs: Mapping[Node, Heir]) -> li
             continue
         node = change.node
         above, within, beside = node.document.editor.comments_of(node)
-        leaving = [*above, *within, *beside] if isinstance(change, Delete) else within
+        leaving = within
+        if isinstance(change, Delete):
+            count = _commented_out(above) if node in heirs else 0
+            change.kept.extend(above[:count])
+            leaving = [*above[count:], *within, *beside]
         orphans = [comment for comment in leaving if (node.document, comment) not in carried]
         heir = heirs.get(node)
         if orphans and heir and heir.node.document.editor.can_comment(node.document):
@@ -46,6 +53,11 @@ def carry_comments(stages: list[list[Change]], heirs: Mapping[Node, Heir]) -> li
     growing = (n for n, stage in enumerate(stages) if any(isinstance(c, Insert) for c in stage))
     at = next(growing, 0)
     return [annotations + stage if n == at else stage for n, stage in enumerate(stages)]
+
+
+def _commented_out(above: Sequence[Comment]) -> int:
+    """How many of the comments above an entry are other entries, switched off."""
+    return max((n for n, c in enumerate(above, 1) if _ENDS_AN_ENTRY.search(c.text)), default=0)
 
 
 def _drafts(change: Change) -> list[Draft]:
