@@ -101,6 +101,10 @@ def report(
     tally = Tally(checks_run=run, checks_skipped=len(CODES) - run)
     reporter = make_reporter(chosen, stream or sys.stdout)
     for result in results:
+        if result.status == "skipped":
+            # No job has seen this file, so the selection has yet to apply.
+            findings = selection.filter(result.findings)
+            result = result._replace(findings=findings, exit_code=int(selection.fails(findings)))
         tally.add(result)
         reporter.add(result)
     reporter.finish(tally)

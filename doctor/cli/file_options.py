@@ -21,6 +21,12 @@ AtOption = Annotated[
     str | None,
     typer.Option("--at", metavar="KEY.PATH", help="Where in a YAML or TOML file the config is."),
 ]
+ChangedOption = Annotated[
+    bool,
+    typer.Option(
+        "--changed", help="The paths are changed files. Check the configs that are or include them."
+    ),
+]
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print the findings.")]
 FailOnOption = Annotated[
     Severity, typer.Option("--fail-on", help="The least severity that makes the exit code 1.")

@@ -7,6 +7,7 @@ import typer
 
 from doctor.cli.file_options import (
     AtOption,
+    ChangedOption,
     FailOnOption,
     FormatOption,
     OnlyOption,
@@ -28,6 +29,7 @@ def preflight(
             help="The @openclaw/codex to upgrade to, as a folder or .tgz. By default, our schema.",
         ),
     ] = None,
+    changed: ChangedOption = False,
     at: AtOption = None,
     profile: ProfileOption = None,
     only: OnlyOption = None,
@@ -37,7 +39,8 @@ def preflight(
     as_json: JsonOption = False,
 ) -> None:
     """Will these configs survive the upgrade? Exits 0 if ready, 3 once repaired, 1 if blocked."""
-    from doctor.cli.batch import Batch, report
+    from doctor.cli.batch import report
+    from doctor.cli.changed import make_batch
     from doctor.cli.readiness import judge_readiness
     from doctor.cli.selection import Selection
 
@@ -46,7 +49,7 @@ def preflight(
         from doctor.config.target import load_target
 
         version, schema = load_target(target)
-    batch, selection = Batch(paths, profile, at), Selection(only, skip, fail_on)
+    batch, selection = make_batch(paths, profile, at, changed), Selection(only, skip, fail_on)
     results = batch.results(
         lambda path: judge_readiness(batch.load(path), selection, schema, version)
     )

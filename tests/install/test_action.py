@@ -1,0 +1,111 @@
+"""The action's own scripts, run as a GitHub runner runs them."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from ruamel.yaml import YAML
+
+from tests.support.cases import FIXTURES, LEGACY_ON
+from tests.support.reports import CONFIGS, annotations, reported_ids
+
+pytestmark = [pytest.mark.install, pytest.mark.timeout(600)]
+
+PROJECT = FIXTURES.parent
+ACTION = YAML(typ="safe").load(PROJECT / "action.yml")
+STEPS = {step["id"]: step for step in ACTION["runs"]["steps"]}
+
+
+def expand(text, context):
+    return re.sub(r"\$\{\{ (\S+) \}\}", lambda match: context[match[1]], text)
+
+
+def run_step(name, context, workspace, temporary):
+    """Adds the step's outputs to the context."""
+    step, outputs = STEPS[name], temporary / "outputs"
+    assert step["shell"] == "bash" and "${{" not in step["run"]
+    outputs.write_text("")
+    environment = {
+        **os.environ,
+        **{variable: expand(text, context) for variable, text in step["env"].items()},
+        "GITHUB_ACTION_PATH": PROJECT,
+        "GITHUB_OUTPUT": outputs,
+        "GITHUB_WORKSPACE": workspace,
+        "RUNNER_TEMP": temporary,
+    }
+    shell = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]]
+    run = subprocess.run(shell, cwd=workspace, env=environment, capture_output=True, text=True)
+    for line in outputs.read_text().splitlines():
+        output, _, value = line.partition("=")
+        context[f"steps.{name}.outputs.{output}"] = value
+    return run
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    workspace = tmp_path_factory.mktemp("workspace")
+    (workspace / "venv.py").write_text("raise SystemExit('The checkout was imported.')")
+    context = {"steps.python.outputs.python-path": sys.executable}
+    run = run_step("install", context, workspace, tmp_path_factory.mktemp("runner temp"))
+    assert run.returncode == 0, run.stderr
+    return context
+
+
+@pytest.fixture
+def run_action(installed, shell, tmp_path, tmp_path_factory):
+    def run(**given):
+        context = dict(installed)
+        for name, definition in ACTION["inputs"].items():
+            value = given.pop(name.replace("-", "_"), definition.get("default", ""))
+            context[f"inputs.{name}"] = value
+        assert not given
+        run = run_step("preflight", context, tmp_path, tmp_path_factory.mktemp("runner"))
+        assert expand(ACTION["outputs"]["exit-code"]["value"], context) == str(run.returncode)
+        return run
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("config", "inputs", "exit_code"),
+    [
+        ("ready", {}, 0),
+        ("repairable", {}, 3),
+        ("blocked", {"paths": ""}, 1),
+        ("broken", {}, 2),
+        ("blocked", {"skip": "legacy\nvalues, settings\n"}, 0),
+        ("blocked", {"only": "legacy"}, 0),
+        ("warned", {"fail_on": "warning"}, 1),
+        ("ready", {"target": "gone.tgz"}, 2),
+    ],
+)
+def test_the_step_ends_as_preflight_does(config, inputs, exit_code, run_action, write_config):
+    write_config(CONFIGS[config])
+    run = run_action(**inputs)
+    assert (run.returncode, run.stderr) == (exit_code, "")
+
+
+def test_at_points_to_the_config(run_action, write_config):
+    write_config("a:\n  b:\n    plugins: {entries: {codex-supervisor: {}}}\n", "values.yaml")
+    assert [run_action(paths="values.yaml", at=at).returncode for at in ("a.b", "a.c")] == [3, 2]
+
+
+def test_reports_are_written_even_when_the_step_fails(run_action, write_config):
+    write_config(LEGACY_ON)
+    run = run_action(sarif_file="out put/report.json", junit_file="-report.xml")
+    ids = reported_ids("github", run.stdout)
+    assert run.returncode == 3 and ids
+    assert reported_ids("sarif", Path("out put/report.json").read_text()) == ids
+    assert reported_ids("junit", Path("-report.xml").read_text()) == ids
+
+
+def test_inputs_stay_text(run_action, write_config):
+    names = ["--help", "a b/*.json", "$(touch ran)`touch ran`;\"'\\.json"]
+    for name in [*names, "a b/unnamed.json"]:
+        write_config(LEGACY_ON, name)
+    run = run_action(paths="\r\n\n  ".join(names) + "\n")
+    assert {properties["file"] for _, properties, _ in annotations(run.stdout)} == set(names)
+    assert not Path("ran").exists()
