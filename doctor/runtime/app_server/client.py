@@ -17,8 +17,8 @@ from doctor.runtime.app_server.errors import (
     Disconnected,
     ReplyTooLarge,
     TimedOut,
-    Unavailable,
     classify,
+    failed_start,
 )
 from doctor.runtime.app_server.events import Notification, ServerRequest, Watch, thread_of
 from doctor.runtime.app_server.wire import Channel, Json, Oversized, ServerInfo
@@ -66,7 +66,7 @@ class Client:
             await self._send({"method": "initialized"})
         except Disconnected:
             await self.close()
-            raise Unavailable(detail=self._channel.last_words) from None
+            raise failed_start(self._channel.last_words) from None
 
     async def request(
         self, method: str, params: Json | None = None, *, timeout: float | None = None

@@ -34,6 +34,11 @@ class Misconfigured(Unavailable):
     hint = "Run codex-doctor validate."
 
 
+class NotOnStdio(Misconfigured):
+    code = _code("not-on-stdio", "The transport is stdio, but args make Codex listen elsewhere.")
+    hint = "Remove --listen from args, or start that server yourself and connect to its url."
+
+
 class SecretUnavailable(Unavailable):
     code = _code("secret-unavailable", "A secret for the Codex connection could not be read.")
     hint = "Check the reference and its entry under secrets.providers."
@@ -64,6 +69,11 @@ class StillStarting(Unavailable):
     hint = "Try again shortly. Do not kill it: that locks the Codex home for 15 minutes."
 
 
+class HomeLocked(StillStarting):
+    code = _code("home-locked", "Another Codex is indexing this home, or was killed while it did.")
+    hint = "Try again shortly. After a kill, Codex frees the home within 15 minutes."
+
+
 class Disconnected(AppServerError):
     """A request in flight may or may not have taken effect."""
 
@@ -80,7 +90,7 @@ class TimedOut(AppServerError):
 
 class ReplyTooLarge(AppServerError):
     code = _code("reply-too-large", "Codex's reply is larger than 20 MiB.")
-    hint = "Ask for fewer turns at a time."
+    hint = "Ask for less at a time."
 
 
 class BadReply(AppServerError):
@@ -154,3 +164,9 @@ def classify(error: object) -> RequestFailed:
         return min(found, key=lambda match: match[0])[1](detail=text)
     kind = _BY_NUMBER.get(number, RequestFailed) if isinstance(number, int) else RequestFailed
     return kind(detail=text)
+
+
+def failed_start(last_words: str) -> Unavailable:
+    """The exception for a server that ended before it answered the handshake."""
+    locked = "timed out waiting for state db backfill" in last_words
+    return (HomeLocked if locked else Unavailable)(detail=last_words)

@@ -1,13 +1,18 @@
 """What a managed Codex is started with."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 from doctor.config.settings import Connection
-from doctor.runtime.app_server.errors import CommandMissing, HomeMissing
+from doctor.runtime.app_server.errors import CommandMissing, HomeMissing, NotOnStdio
 
 # With these, a command that Codex runs could act as the operator and approve itself.
-_OPERATOR_CREDENTIALS = ("OPENCLAW_GATEWAY_TOKEN", "OPENCLAW_GATEWAY_PASSWORD")
+_OPERATOR_CREDENTIALS = (
+    "CODEX_DOCTOR_TOKEN",
+    "OPENCLAW_GATEWAY_TOKEN",
+    "OPENCLAW_GATEWAY_PASSWORD",
+)
 
 
 def managed_binary() -> Path:
@@ -21,7 +26,17 @@ def managed_binary() -> Path:
 
 
 def command_line(connection: Connection) -> list[str]:
+    # Such a Codex would neither answer nor exit, and a child that never answered is not signalled.
+    if listens_elsewhere(connection.args):
+        raise NotOnStdio()
     return [connection.command or str(managed_binary()), *connection.args]
+
+
+def listens_elsewhere(args: Sequence[str]) -> bool:
+    """Whether Codex's arguments turn it away from stdio. A wrapper's own are not judged."""
+    own = args[args.index("app-server") :] if "app-server" in args else ()
+    words = [word for argument in own for word in argument.split("=", 1)]
+    return any(flag == "--listen" and url != "stdio://" for flag, url in pairwise(words))
 
 
 def child_environment(connection: Connection, environ: Mapping[str, str]) -> dict[str, str]:

@@ -11,12 +11,14 @@ from pathlib import Path
 
 import pytest
 
+from doctor.cli.gateway_options import TOKEN_VARIABLE
 from doctor.config.environment import Environment
 from doctor.config.live import LiveSettings
 from doctor.config.settings import Rejection
 from doctor.runtime.app_server import errors
 from doctor.runtime.app_server import pool as pools
 from doctor.runtime.app_server import stdio as children
+from doctor.runtime.app_server.launch import listens_elsewhere
 from tests.support.codex import (
     empty_home,
     eventually,
@@ -80,9 +82,11 @@ async def test_indexing_finishes_although_its_owner_is_interrupted(tmp_path, wir
     home = tmp_path / "home"
     make_codex_home(home, 300, long_turns=0)
     program = f"""
-import asyncio, pathlib
+import asyncio, pathlib, signal
 from doctor.runtime.app_server import pool, stdio as children
 from tests.support.codex import make_settings, stdio
+# A test run in a shell's background hands down an ignored SIGINT.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 children.STARTING_GRACE = 0
 connection = stdio(pathlib.Path({str(home)!r}), command={wire_tap.command!r})
 async def main():
@@ -100,7 +104,7 @@ asyncio.run(main())
     )
     await eventually(lambda: indexing_state(home) in ("running", "complete"))
     os.killpg(owner.pid, signal.SIGINT)  # As Ctrl-C does.
-    await owner.wait()
+    assert await owner.wait() == -signal.SIGINT
 
     await eventually(lambda: not is_running(wire_tap.pids[0]), timeout=60)
     assert indexing_state(home) == "complete"
@@ -152,6 +156,41 @@ async def test_a_command_that_keeps_failing_is_retried_with_backoff(
     assert "/private" not in repr(caught.value.finding)
 
 
+async def test_a_codex_that_would_never_answer_or_exit_is_not_started(
+    codex_home, wire_tap, open_client
+):
+    args = ("app-server", "--listen", "unix://")
+    with pytest.raises(errors.NotOnStdio):
+        await open_client(stdio(codex_home, command=wire_tap.command, args=args, request_timeout=5))
+
+    assert wire_tap.pids == []
+
+
+@pytest.mark.parametrize(
+    ("args", "expected"),
+    [
+        ("app-server", False),
+        ("app-server --listen stdio://", False),
+        ("app-server --listen=stdio://", False),
+        ("--listen 8080 codex app-server", False),
+        ("app-server --listen=ws://127.0.0.1:4500", True),
+        ("exec box codex app-server -c a=b --listen off", True),
+    ],
+)
+def test_only_codexs_own_listen_option_counts(args, expected):
+    assert listens_elsewhere(args.split()) is expected
+
+
+async def test_a_home_that_another_codex_has_locked_is_named_as_the_cause(tmp_path, open_client):
+    # The real one takes 30 s to say this.
+    words = (
+        "Error: failed to initialize sqlite state runtime under /h: "
+        "timed out waiting for state db backfill at /h after 30s (status: running)"
+    )
+    with pytest.raises(errors.HomeLocked):
+        await open_client(stdio(tmp_path, command="sh", args=("-c", f"echo '{words}' >&2; exit 1")))
+
+
 async def test_a_server_that_leaves_the_config_is_closed(tmp_path, make_pool):
     old, kept, new = (faulty(tmp_path, f"0.16{n}.0") for n in range(3))
     settings = make_settings(old, harness=kept)
@@ -167,7 +206,8 @@ async def test_a_server_that_leaves_the_config_is_closed(tmp_path, make_pool):
 async def test_a_child_inherits_our_variables_less_those_it_must_not_see(tmp_path, make_pool):
     connection = faulty(tmp_path, clear_env=(" API_KEY ", "CODEX_HOME"), cwd=str(tmp_path))
     settings = make_settings(connection, variables={"FROM_DOTENV": "x"})
-    pool = make_pool(settings, KEPT="x", API_KEY="x", OPENCLAW_GATEWAY_TOKEN="x", CODEX_HOME="/x")
+    tokens = dict.fromkeys([TOKEN_VARIABLE, "OPENCLAW_GATEWAY_TOKEN"], "x")
+    pool = make_pool(settings, KEPT="x", API_KEY="x", CODEX_HOME="/x", **tokens)
 
     child = await pool.request(connection, "environment")
 
