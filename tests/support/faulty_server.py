@@ -11,6 +11,9 @@ Its argument is the version to claim, or `mute` never to answer the handshake. M
     environment  answer with its variables and working directory
     stubborn     from now on outlive the end of input and SIGTERM
     thread/loaded/list   answer with the same cursor for ever
+    thread/read          of `running`, answer with an active thread; of `hang`, never answer
+    thread/turns/list    answer with a running turn
+    turn/steer           never answer
 """
 
 import json
@@ -44,7 +47,13 @@ def _main(version):
                 continue
             case "initialize":
                 result = {"userAgent": f"Some Client/{version} (Linux)"}
-            case "hang":
+            case "thread/read" if result["threadId"] == "hang":
+                continue
+            case "thread/read" if result["threadId"] == "running":
+                result = {"thread": {"id": "running", "status": {"type": "active"}}}
+            case "thread/turns/list":
+                result = {"data": [{"id": "turn", "status": "inProgress"}]}
+            case "hang" | "turn/steer":
                 hung += 1
                 continue
             case "hung":

@@ -55,6 +55,14 @@ def permitted_endpoints(settings: Settings, policy: Policy | None) -> tuple[Endp
     return settings.endpoints
 
 
+async def in_time(answer: Awaitable[T]) -> T:
+    try:
+        async with asyncio.timeout(ENDPOINT_DEADLINE):
+            return await answer
+    except TimeoutError:
+        raise TimedOut() from None
+
+
 class Access:
     def __init__(self, settings: Callable[[], Settings], pool: Pool, policy: Policy | None) -> None:
         self._settings = settings
@@ -73,7 +81,8 @@ class Access:
         self, endpoint: Endpoint, method: str, params: Json, *, timeout: float | None = None
     ) -> Json:
         self.confirm()
-        client = await self._pool.client(endpoint.connection)
+        # A little short of the deadline, so that a slow start is reported as what it is.
+        client = await self._pool.client(endpoint.connection, timeout=0.9 * ENDPOINT_DEADLINE)
         self.confirm()
         return await client.request(method, params, timeout=timeout)
 
@@ -84,10 +93,7 @@ class Access:
 
         async def outcome(endpoint: Endpoint) -> T | AppServerError:
             try:
-                async with asyncio.timeout(ENDPOINT_DEADLINE):
-                    return await ask(endpoint)
-            except TimeoutError:
-                return TimedOut()
+                return await in_time(ask(endpoint))
             except AppServerError as error:
                 return error
 

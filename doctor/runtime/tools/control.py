@@ -4,9 +4,10 @@ Neither starts a turn or loads a thread, because nobody would be there to answer
 """
 
 from doctor.config.settings import Endpoint
+from doctor.runtime.app_server.errors import Disconnected, TimedOut
 from doctor.runtime.app_server.wire import Json
 from doctor.runtime.tools.access import ENDPOINT_DEADLINE, Access
-from doctor.runtime.tools.errors import NOT_RUNNING, ToolRefusal
+from doctor.runtime.tools.errors import NOT_RUNNING, UNCONFIRMED, ToolRefusal
 from doctor.runtime.tools.results import status_of
 from doctor.runtime.tools.threads import locate, turn_page
 
@@ -29,7 +30,12 @@ async def send(
     endpoint, thread_id, turn_id = await _running_turn(access, thread_id, endpoint_id)
     message = {"type": "text", "text": text, "text_elements": []}
     params = {"threadId": thread_id, "expectedTurnId": turn_id, "input": [message]}
-    await access.request(endpoint, "turn/steer", params)
+    try:
+        await access.request(endpoint, "turn/steer", params, timeout=ENDPOINT_DEADLINE)
+    except (Disconnected, TimedOut):
+        # The usual advice, to try again, could make Codex act on the message twice.
+        doubt = "Codex did not confirm the message, which may or may not have arrived."
+        raise ToolRefusal(UNCONFIRMED, doubt, "Check before you send it again.") from None
     result = {"endpointId": endpoint.id, "threadId": thread_id, "mode": "steer", "turnId": turn_id}
     return {"summary": f"codex steer: {turn_id}", "result": result}
 
@@ -54,6 +60,8 @@ async def _running_turn(
     if (status := status_of(thread)) != "active":
         reason = _NOT_ACTIVE.get(status, "The session has no active turn.")
         raise ToolRefusal(NOT_RUNNING, reason, _CONTINUE)
+    if thread.get("ephemeral"):
+        raise ToolRefusal(NOT_RUNNING, "The session is ephemeral, so its turns cannot be read.")
     newest = {"threadId": thread["id"], "limit": 10, "itemsView": "notLoaded"}
     turns, _ = await turn_page(access, endpoint, newest)
     for turn in turns:

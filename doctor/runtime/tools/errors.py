@@ -10,6 +10,9 @@ NO_TARGET = Code(
 NOT_RUNNING = Code(
     "tools.not-running", Severity.ERROR, "The session has no turn to steer or interrupt."
 )
+UNCONFIRMED = Code(
+    "tools.unconfirmed", Severity.ERROR, "A message was sent, but Codex did not confirm it."
+)
 
 
 class ToolRefusal(Refusal):

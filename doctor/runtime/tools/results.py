@@ -8,6 +8,8 @@ from doctor.config.settings import Connection, Endpoint
 from doctor.runtime.app_server.wire import Json
 
 MASK = "[redacted]"
+# Codex's preview is the whole first message, and one list may hold a thousand.
+MAX_LISTED_TEXT = 1000
 
 _SECRET_KEY = re.compile(r"password|secret|token|authorization|api[-_]?key", re.IGNORECASE)
 _SECRET_TEXT = re.compile(
@@ -71,8 +73,15 @@ def describe_session(endpoint: Endpoint, thread: Json, *, loaded: bool, raw: boo
     }
     row |= {key: value for key, value in optional.items() if value is not None}
     if raw:
-        row |= {key: redact(thread[key]) for key in ("preview", "name") if key in thread}
+        row |= {key: _excerpt(thread[key]) for key in ("preview", "name") if key in thread}
     return row
+
+
+def _excerpt(value: object) -> object:
+    # Masked first, or the cut could leave part of a secret that no longer looks like one.
+    text = redact(value)
+    too_long = isinstance(text, str) and len(text) > MAX_LISTED_TEXT
+    return f"{text[: MAX_LISTED_TEXT - 1]}…" if too_long else text
 
 
 def _source_name(source: object) -> str | None:

@@ -10,10 +10,11 @@ from doctor.runtime.app_server.errors import (
     BadReply,
     EmptyThread,
     ReplyTooLarge,
+    StorageFailed,
     ThreadNotFound,
 )
 from doctor.runtime.app_server.wire import Json
-from doctor.runtime.tools.access import Access
+from doctor.runtime.tools.access import Access, in_time
 from doctor.runtime.tools.errors import NO_TARGET, ToolRefusal
 from doctor.runtime.tools.results import status_of
 
@@ -36,13 +37,28 @@ def _rows(reply: Json, kind: type) -> list[Any]:
 
 
 async def _collect(
-    access: Access, endpoint: Endpoint, method: str, params: Json, kind: type, limit: int
+    access: Access,
+    endpoint: Endpoint,
+    method: str,
+    params: Json,
+    kind: type,
+    limit: int,
+    **first: object,
 ) -> list[Any]:
+    """Up to `limit` rows. Keywords change the parameters of the first page alone."""
     rows: list[Any] = []
     cursors: list[object] = [None]
+    page_size = PAGE_SIZE
     while len(cursors) <= MAX_PAGES:
-        page = {**params, "limit": min(PAGE_SIZE, limit - len(rows)), "cursor": cursors[-1]}
-        reply = await access.request(endpoint, method, page)
+        page_size = min(page_size, limit - len(rows))
+        page = {**params, "limit": page_size, "cursor": cursors[-1]}
+        try:
+            reply = await access.request(endpoint, method, page if rows else page | first)
+        except ReplyTooLarge:  # Each thread comes with the whole of its first message.
+            if page_size == 1:
+                raise
+            page_size = max(page_size // 4, 1)
+            continue
         rows += _rows(reply, kind)
         cursor = reply.get("nextCursor")
         if not cursor or len(rows) >= limit:
@@ -66,6 +82,8 @@ async def loaded_threads(access: Access, endpoint: Endpoint) -> list[Json]:
             return await read_thread(access, endpoint, thread_id)
         except ThreadNotFound:  # Unloaded since it was listed.
             return None
+        except StorageFailed:  # A corrupt rollout must not hide the other sessions.
+            return {"id": thread_id}
 
     ids = await _collect(access, endpoint, "thread/loaded/list", {}, str, PAGE_SIZE * MAX_PAGES)
     return [thread for thread in await asyncio.gather(*map(read, dict.fromkeys(ids))) if thread]
@@ -80,10 +98,11 @@ async def stored_threads(access: Access, endpoint: Endpoint, limit: int) -> list
         "sortKey": "recency_at",
         "useStateDbOnly": True,
     }
-    threads: dict[str, Json] = {}
-    for params in (query, {**query, "sourceKinds": _OTHER_SOURCES}):
-        rows = await _collect(access, endpoint, "thread/list", params, dict, limit)
-        threads |= {row["id"]: row for row in rows}
+    others = {**query, "sourceKinds": _OTHER_SOURCES}
+    # One slower page finds recent rollouts that Codex's database lacks, and adds them to it.
+    rows = await _collect(access, endpoint, "thread/list", query, dict, limit, useStateDbOnly=False)
+    rows += await _collect(access, endpoint, "thread/list", others, dict, limit)
+    threads = {row["id"]: row for row in rows}
     return sorted(threads.values(), key=_recency, reverse=True)[:limit]
 
 
@@ -99,7 +118,7 @@ async def locate(access: Access, thread_id: str, endpoint_id: str | None) -> tup
         known = ", ".join(each.id for each in access.endpoints)
         raise ToolRefusal(NO_TARGET, "There is no such endpoint.", f"The endpoints are: {known}.")
     if len(named) == 1:
-        return named[0], await read_thread(access, named[0], thread_id)
+        return named[0], await in_time(read_thread(access, named[0], thread_id))
     return _choose(await access.ask_each(lambda each: read_thread(access, each, thread_id)))
 
 

@@ -1,7 +1,9 @@
 from dataclasses import replace
 from pathlib import Path
 
+from doctor.runtime.tools import control
 from tests.support.codex import next_event, run_turn, start_thread, start_turn, stdio
+from tests.support.faulty_server import faulty
 
 
 async def test_a_session_with_no_running_turn_is_left_as_it_is(human, shared_server, make_agent):
@@ -50,3 +52,21 @@ async def test_a_turn_is_reached_only_through_the_server_that_runs_it(
     done = await agent.call("codex_session_interrupt", thread_id=thread)
     assert done["result"] == {"endpointId": "running", "threadId": thread, "turnId": turn}
     assert set(wire_tap.methods) == {"initialize", "initialized", "thread/read"}
+
+
+async def test_an_ephemeral_session_is_refused_with_the_reason(human, shared_server, make_agent):
+    thread = await start_thread(human, ephemeral=True)
+    await start_turn(human, thread, "SLOW 30")
+
+    text = await make_agent(local=shared_server).refusal(
+        "codex_session_interrupt", thread_id=thread
+    )
+    assert "ephemeral" in text
+
+
+async def test_an_unconfirmed_message_is_not_one_to_repeat(make_agent, tmp_path, monkeypatch):
+    monkeypatch.setattr(control, "ENDPOINT_DEADLINE", 0.05)
+    agent = make_agent(local=faulty(tmp_path))
+
+    text = await agent.refusal("codex_session_send", thread_id="running", text="Deploy it.")
+    assert ("may or may not have arrived" in text, "Try again" in text) == (True, False)

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import uuid
 from dataclasses import replace
@@ -119,6 +120,8 @@ async def test_a_dead_endpoint_fails_alone(stored, make_agent, tmp_path, monkeyp
         rejected=Rejection("remote-needs-token"),
         good=connection,
     )
+    # Connect beforehand, so that a busy machine cannot make the good one late.
+    await agent.call("codex_session_read", thread_id=made[0].id, endpoint_id="good")
     monkeypatch.setattr(access, "ENDPOINT_DEADLINE", 1.5)
     probe = await agent.call("codex_endpoint_probe")
     assert probe["summary"] == "codex endpoints: 1/5 ok"
@@ -139,6 +142,52 @@ async def test_a_dead_endpoint_fails_alone(stored, make_agent, tmp_path, monkeyp
     agent.settings = replace(agent.settings, allow_raw_transcripts=False)
     errors = (await agent.call("codex_sessions_list"))["errors"]
     assert errors[0] == {"endpointId": "looping", "ok": False}
+
+
+async def test_a_lone_endpoint_has_the_same_deadline(make_agent, tmp_path, monkeypatch):
+    agent = make_agent(local=faulty(tmp_path))
+    await agent.call("codex_endpoint_probe")
+    monkeypatch.setattr(access, "ENDPOINT_DEADLINE", 0.1)
+
+    refusal = agent.refusal("codex_session_read", thread_id="hang")
+    assert "did not answer in time" in await asyncio.wait_for(refusal, 20)
+
+
+async def test_a_corrupt_loaded_session_hides_no_other(tmp_path, make_agent, open_client):
+    home = tmp_path / "home"
+    corrupt, sound = [t for t in make_codex_home(home, 4, long_turns=0) if not t.archived][:2]
+    with listening_codex(home) as connection:
+        human = await open_client(connection)
+        for thread in (corrupt, sound):
+            await human.request("thread/resume", {"threadId": thread.id})
+        (home / corrupt.path).write_bytes(b"\xff\n")
+
+        reply = await make_agent(local=connection).call("codex_sessions_list")
+
+    statuses = {row["threadId"]: row["status"] for row in reply["sessions"]}
+    assert statuses == {corrupt.id: "unknown", sound.id: "idle"}
+
+
+async def test_copied_in_sessions_and_long_first_messages_are_listed(
+    tmp_path, make_agent, monkeypatch
+):
+    home = tmp_path / "home"
+    made = [thread for thread in make_codex_home(home, 12, long_turns=0) if not thread.archived]
+    for path in (home / thread.path for thread in made):
+        path.write_text(path.read_text().replace("(preview-only text)", "y" * 5000))
+    late = next(home / thread.path for thread in made if thread.source == "cli")
+    late.rename(tmp_path / "away")
+    monkeypatch.setattr(
+        "doctor.runtime.app_server.stdio.LineSplitter", lambda: LineSplitter(30_000)
+    )
+    agent = make_agent(local=stdio(home))
+    await agent.call("codex_endpoint_probe")
+    (tmp_path / "away").rename(late)
+
+    rows = (await agent.call("codex_sessions_list", include_stored=True))["sessions"]
+
+    assert sorted(row["threadId"] for row in rows) == sorted(thread.id for thread in made)
+    assert {len(row["preview"]) for row in rows} == {1000}
 
 
 async def test_a_session_on_two_endpoints_needs_one_named(stored, make_agent):
