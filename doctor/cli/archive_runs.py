@@ -4,7 +4,7 @@ import json
 import sys
 
 from doctor.cli.archive_selection import Selection
-from doctor.cli.catalog_calls import all_local_sessions, locator
+from doctor.cli.catalog_calls import all_local_sessions, locator, transcript_pages
 from doctor.cli.link import Link
 from doctor.cli.progress import Progress
 from doctor.cli.session_table import print_sessions, title_of
@@ -16,6 +16,10 @@ from doctor.runtime.wire.frames import Json
 _NO_ANSWER = {
     "code": "NO_ANSWER",
     "message": "No answer came, so this one may or may not be archived. The rest were not tried.",
+}
+_USED_LATELY = {
+    "code": "USED_LATELY",
+    "message": "Its transcript shows that it was used more recently than the list said.",
 }
 
 
@@ -52,11 +56,13 @@ async def archive_selected(link: Link, selection: Selection, as_json: bool) -> b
     results: list[Json] = []
     try:
         for session in sessions:
-            error = await _attempt(link, session["threadId"])
-            result = {"threadId": session["threadId"], "name": title_of(session)}
-            results.append(result | {"archived": not error} | ({"error": error} if error else {}))
-            if not as_json:
-                _print_result(terminal, results[-1])
+            error: Json | None = _NO_ANSWER
+            try:
+                error = await _attempt(link, session["threadId"], selection)
+            finally:
+                results.append(_result(session, error))
+                if not as_json:
+                    _print_result(terminal, results[-1])
             if error is _NO_ANSWER:
                 break
     finally:
@@ -85,9 +91,15 @@ async def _selected(link: Link, selection: Selection) -> list[Json]:
     return list(selected.values())
 
 
-async def _attempt(link: Link, thread_id: str) -> Json | None:
+async def _attempt(link: Link, thread_id: str, selection: Selection) -> Json | None:
     """Why the thread was not archived, if it was not."""
     try:
+        # A row's times miss what an older client or a sync has added to the rollout, and whatever
+        # has happened since the list was read.
+        if selection.used_before is not None:
+            async for page in transcript_pages(link, locator(thread_id), 1, None):
+                if any(map(selection.is_too_recent, page["items"])):
+                    return _USED_LATELY
         await _request(link, thread_id)
     except GatewayError as error:
         reason = error.details.get("reason") or error.details.get("code") or error.code
@@ -103,8 +115,15 @@ async def _request(link: Link, thread_id: str) -> None:
         raise Unreachable("The gateway did not confirm the archive.")
 
 
+def _result(session: Json, error: Json | None) -> Json:
+    result = {"threadId": session["threadId"], "name": title_of(session), "archived": not error}
+    return result | {"error": error} if error else result
+
+
 def _print_result(terminal: Terminal, result: Json) -> None:
     verdict = ("archived", "green") if result["archived"] else ("failed  ", "red")
+    if result.get("error") is _NO_ANSWER:
+        verdict = ("unknown ", "yellow")
     terminal.line(verdict, "  ", (result["threadId"], "dim"), "  ", result["name"])
     if not result["archived"]:
         terminal.line(f"          {result['error']['message']}")

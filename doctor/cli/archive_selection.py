@@ -2,6 +2,7 @@
 
 import os
 import re
+from datetime import datetime
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
@@ -29,6 +30,14 @@ class Selection(NamedTuple):
         old = self.used_before is None or (used is not None and used < self.used_before)
         cwd = PurePath(str(session.get("cwd", "")))
         return old and (not self.folders or any(map(cwd.is_relative_to, self.folders)))
+
+    def is_too_recent(self, item: dict[str, Any]) -> bool:
+        """Whether a transcript item shows a use that the session's row did not."""
+        try:
+            time = datetime.fromisoformat(item["timestamp"]).timestamp()
+        except (KeyError, TypeError, ValueError):
+            return False  # Old histories have no times, so the row is all there is to go by.
+        return self.used_before is not None and time >= self.used_before
 
 
 def _seconds(age: str) -> int:

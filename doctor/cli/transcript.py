@@ -4,7 +4,7 @@ import json
 import shlex
 import sys
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -20,6 +20,7 @@ from doctor.cli.options import ConfigOption, JsonOption, ProfileOption
 from doctor.report.terminal import Terminal
 
 DEFAULT_ITEMS = 50
+TOO_LARGE = "Older items are missing: the turn before these is larger than 20 MiB."
 
 
 class Format(StrEnum):
@@ -51,6 +52,7 @@ def transcript(
     from doctor.cli.link import Link, run_linked
     from doctor.cli.progress import Progress
     from doctor.cli.transcript_formats import markdown, print_text
+    from doctor.runtime.wire.errors import GatewayError
     from doctor.runtime.wire.frames import Json
 
     if whole and limit:
@@ -62,22 +64,35 @@ def transcript(
     async def fetch(link: Link) -> Json:
         items: list[Json] = []
         with Progress() as progress:
-            async for page in transcript_pages(link, locator(thread, host), wanted, cursor):
-                items += page["items"]
-                progress.activity = f"Read {len(items):,} items"
+            try:
+                async for page in transcript_pages(link, locator(thread, host), wanted, cursor):
+                    items += page["items"]
+                    progress.activity = f"Read {len(items):,} items"
+            except GatewayError as error:
+                # Trying again cannot get past such a turn, so what came after it is shown.
+                if not items or error.details.get("reason") != "PAGE_TOO_LARGE":
+                    raise
+                page |= {"error": {"code": "PAGE_TOO_LARGE", "message": TOO_LARGE}}
         return page | {"items": items[::-1]}
 
     result = run_linked(Target(url, token, timeout, config, profile), fetch)
     if as_json or format is Format.JSON:
         json.dump(result, sys.stdout, indent=2)
         print()
-        return
-    if format is Format.MARKDOWN:
-        sys.stdout.writelines(f"{line}\n" for line in markdown(thread, result["items"]))
     else:
-        print_text(Terminal(sys.stdout), result["items"])
-    notes = Terminal(sys.stderr)
-    if older := result.get("nextCursor"):
-        notes.line((f"For older items, add --all, or --cursor {shlex.quote(str(older))}", "dim"))
+        if format is Format.MARKDOWN:
+            sys.stdout.writelines(f"{line}\n" for line in markdown(thread, result["items"]))
+        else:
+            print_text(Terminal(sys.stdout), result["items"])
+        _print_note(Terminal(sys.stderr), result)
+    if "error" in result:
+        raise typer.Exit(1)
+
+
+def _print_note(terminal: Terminal, result: dict[str, Any]) -> None:
+    if "error" in result:
+        terminal.line((TOO_LARGE, "red"))
+    elif older := result.get("nextCursor"):
+        terminal.line((f"For older items, add --all, or --cursor {shlex.quote(str(older))}", "dim"))
     elif not result["items"]:
-        notes.line("Codex has no messages for this session.")
+        terminal.line("Codex has no messages for this session.")

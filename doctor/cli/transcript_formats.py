@@ -10,6 +10,7 @@ from doctor.runtime.catalog.items import tool_summary
 Json = dict[str, Any]
 
 TOOL_LINES = 8
+TOOL_LINE_LENGTH = 500
 _SPEAKERS = {
     "userMessage": ("User", "bold cyan"),
     "agentMessage": ("Codex", "bold green"),
@@ -28,7 +29,7 @@ def print_text(terminal: Terminal, items: Sequence[Json]) -> None:
         speaker, style = _speaker(item)
         terminal.line((speaker, style), (f"  {_when(item)}".rstrip(), "dim"))
         lines = _lines(item)
-        shown = lines[:TOOL_LINES] if _is_tool(item) else lines
+        shown = [*map(_shortened, lines[:TOOL_LINES])] if _is_tool(item) else lines
         for line in shown:
             terminal.line(f"  {line}".rstrip())
         if hidden := len(lines) - len(shown):
@@ -78,7 +79,21 @@ def _lines(item: Json) -> list[str]:
 
 
 def _speaker(item: Json) -> tuple[str, str]:
-    return _SPEAKERS.get(item["type"], (str(_raw(item).get("type", "Other")), "dim"))
+    speaker, style = _SPEAKERS.get(item["type"], (str(_raw(item).get("type", "Other")), "dim"))
+    return speaker + _outcome(_raw(item)), style
+
+
+def _outcome(raw: Json) -> str:
+    """Without this, a command that was refused would read as one that ran."""
+    if raw.get("status") == "declined":
+        return " (declined)"
+    if type(code := raw.get("exitCode")) is int and code:
+        return f" (exit code {code})"
+    return " (failed)" if raw.get("status") == "failed" else ""
+
+
+def _shortened(line: str) -> str:
+    return f"{line[:TOOL_LINE_LENGTH]}…" if len(line) > TOOL_LINE_LENGTH else line
 
 
 def _when(item: Json) -> str:

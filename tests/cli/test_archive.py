@@ -1,12 +1,16 @@
 import asyncio
+import contextlib
 import json
+import time
 
 import pytest
 
+from doctor.cli.archive_runs import archive_selected
 from doctor.cli.archive_selection import Selection
+from doctor.cli.link import Link
 from doctor.runtime.app_server.pool import Pool
 from tests.support.codex import make_settings, stdio
-from tests.support.gateway import Account, listed
+from tests.support.gateway import LIST, Account, listed
 from tests.support.make_codex_home import make_codex_home
 
 CONFIRM = "--confirm-no-other-runner"
@@ -45,6 +49,42 @@ def test_older_than_spares_a_session_that_was_used_lately(account, threads):
 
     assert archived(account, threads) == [thread.id for thread in threads if thread != threads[3]]
     assert result.stdout.endswith(f"Archived {len(threads) - 1} of {len(threads) - 1}.\n")
+
+
+def test_older_than_spares_a_turn_that_codexs_index_has_missed(account, threads):
+    account.json("sessions")
+    turn = {"turn_id": "019f0000-0000-7000-8000-000000000000", "started_at": int(time.time())}
+    with (account.codex_home / threads[3].path).open("a") as rollout:
+        for event in ({"type": "task_started", **turn}, {"type": "user_message", "message": "Hi"}):
+            line = {"timestamp": "2026-06-02T00:00:00Z", "type": "event_msg", "payload": event}
+            rollout.write(json.dumps(line) + "\n")
+
+    result = account.run("archive", "--older-than", "1h", CONFIRM, "--json")
+
+    assert archived(account, threads) == [thread.id for thread in threads if thread != threads[3]]
+    errors = [
+        each["error"]["code"] for each in json.loads(result.stdout)["results"] if "error" in each
+    ]
+    assert (result.exit_code, errors) == (1, ["USED_LATELY"])
+
+
+@pytest.mark.parametrize("ending", [asyncio.CancelledError, TimeoutError])
+async def test_a_run_that_is_cut_short_names_the_session_left_in_doubt(capsys, ending):
+    class Gateway:
+        async def call(self, method, params):
+            if method == LIST:
+                host = {"hostId": "gateway:local", "sessions": [{"threadId": id} for id in "abc"]}
+                return {"catalogs": [{"id": "codex", "hosts": [host]}]}
+            if params["threadId"] == "b":
+                raise ending
+            return {"ok": True}
+
+    with contextlib.suppress(asyncio.CancelledError):  # As Ctrl-C raises.
+        await archive_selected(Link(Gateway(), 30), Selection(None, frozenset()), as_json=True)
+
+    done, in_doubt = json.loads(capsys.readouterr().out)["results"]
+    assert (done["archived"], in_doubt["threadId"]) == (True, "b")
+    assert in_doubt["error"]["code"] == "NO_ANSWER"
 
 
 async def test_a_selection_is_previewed_then_each_thread_meets_the_guards(account, threads):

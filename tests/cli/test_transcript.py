@@ -1,10 +1,13 @@
 import io
+import json
 
 import pytest
 from markdown_it import MarkdownIt
 
 from doctor.cli.transcript_formats import markdown, print_text
 from doctor.report.terminal import Terminal
+from doctor.runtime.app_server import stdio
+from doctor.runtime.app_server.wire import LineSplitter
 from tests.support.gateway import Account
 from tests.support.make_codex_home import make_codex_home
 
@@ -42,6 +45,43 @@ def test_a_markdown_export_is_whole(filled):
     result = account.run("transcript", thread.id, "--format", "markdown")
 
     assert result.stdout.count("\n## User · 2026-06-01") == 60
+
+
+def test_what_follows_an_oversized_turn_is_still_shown(tmp_path, monkeypatch):
+    account = Account(tmp_path)
+    thread = make_codex_home(account.codex_home, 1, long_turns=3)[0]
+    rollout = account.codex_home / thread.path
+    rollout.write_text(rollout.read_text().replace("Answer 0.", "x" * 30_000))
+    monkeypatch.setattr(stdio, "LineSplitter", lambda: LineSplitter(20_000))
+
+    text = account.run("transcript", thread.id)
+    export = account.run("transcript", thread.id, "--json")
+    reply = json.loads(export.stdout)
+    stuck = account.run("transcript", thread.id, "--cursor", reply["nextCursor"])
+
+    assert text.stdout.index("Answer 1.") < text.stdout.index("Answer 2.")
+    assert "Older items are missing" in text.stderr
+    assert (reply["error"]["code"], bool(reply["items"])) == ("PAGE_TOO_LARGE", True)
+    assert (text.exit_code, export.exit_code, stuck.exit_code, stuck.stdout) == (1, 1, 1, "")
+
+
+@pytest.mark.parametrize(
+    ("raw", "heading"),
+    [
+        ({"status": "completed", "exitCode": 0}, "Tool"),
+        ({"status": "failed", "exitCode": 3}, "Tool (exit code 3)"),
+        ({"status": "failed"}, "Tool (failed)"),
+        ({"status": "declined"}, "Tool (declined)"),
+    ],
+)
+def test_a_tool_call_that_did_not_succeed_says_so(raw, heading):
+    assert f"## {heading}" in [*markdown("t", [{"type": "toolCall", "text": "make", "raw": raw}])]
+
+
+def test_one_long_line_of_tool_output_does_not_flood_the_terminal():
+    print_text(Terminal(screen := io.StringIO()), [{"type": "toolResult", "text": "x" * 100_000}])
+
+    assert len(screen.getvalue()) < 1000
 
 
 def test_what_was_said_stays_text_in_markdown_and_in_the_terminal():
