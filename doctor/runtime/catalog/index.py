@@ -40,7 +40,7 @@ class Pace(NamedTuple):
     # How long a request waits for an unfinished index, before it settles for a cursor.
     patience: float = 5
     # Sweeps are at least this many times their own duration apart, however large the home.
-    rest: float = 20
+    rest: float = 10
 
 
 class TitleIndex:

@@ -95,7 +95,15 @@ class LocalHost:
         }
         if ancestor:
             params["ancestorThreadId"] = ancestor
-        reply = await self._request("thread/list", params)
+        try:
+            reply = await self._request("thread/list", params)
+        except CatalogError as error:
+            # Each thread comes with the whole of its first message.
+            if error.reason != "PAGE_TOO_LARGE" or limit == 1:
+                raise
+            return await self._read_batch(
+                native, max(limit // 4, 1), rescan=rescan, ancestor=ancestor
+            )
         rows = [row_of(thread) for thread in _records(reply)]
         return batch_of(rows, native, reply.get("nextCursor"))
 

@@ -125,3 +125,7 @@ async def test_an_unused_index_stops_polling_and_is_rebuilt_on_demand(open_index
 def test_the_default_pace_finds_even_a_copied_in_thread_within_30_seconds():
     assert Pace().newest * len(NEWEST_RESCANS) < 30
     assert any(NEWEST_RESCANS)
+
+
+def test_the_default_pace_finds_a_rename_within_30_seconds_if_a_sweep_takes_2():
+    assert max(Pace().sweep, 2 * Pace().rest) + 2 * 2 < 30

@@ -9,6 +9,8 @@ import signal
 import pytest
 
 from doctor.config.settings import CatalogHome
+from doctor.runtime.app_server import stdio as children
+from doctor.runtime.app_server.wire import LineSplitter
 from doctor.runtime.catalog import scan
 from doctor.runtime.catalog.errors import CatalogError
 from doctor.runtime.catalog.hosts import LOCAL_HOST_ID, Query
@@ -104,6 +106,14 @@ async def test_search_matches_titles_alone_in_any_case_and_stays_with_us(
     assert await walk([catalog], 4, "preview-only") == []
     assert await walk([catalog], 4, "untitled") == []
     assert "bersicht" not in json.dumps(wire_tap.sent).lower()
+
+
+async def test_long_first_messages_make_batches_smaller(fill_home, open_catalog, monkeypatch):
+    threads = fill_home(30)
+    monkeypatch.setattr(children, "LineSplitter", lambda: LineSplitter(10_000))
+
+    assert await walk([open_catalog()], 20) == listed(threads)
+    assert await walk([open_catalog(pace=Pace())], 20) == listed(threads)
 
 
 async def test_one_reply_scans_a_bounded_number_of_batches(fill_home, open_catalog, monkeypatch):
