@@ -1,5 +1,6 @@
 """The `codex-doctor` command: its table of subcommands, and how failures end."""
 
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -61,6 +62,9 @@ class LazyGroup(TyperGroup):
             failure: DoctorError = _needs_runtime(str(error.name))
         except DoctorError as error:
             failure = error
+        finally:
+            # Typer ends quietly when a reader such as `head` has left. A flush at exit would not.
+            sys.stdout.flush()
         report_failure(failure, ctx.meta["format"])
         raise typer.Exit(failure.exit_code)
 

@@ -2,6 +2,8 @@ import io
 import json
 import shlex
 import socket
+import subprocess
+from subprocess import PIPE
 
 import pytest
 import typer
@@ -11,7 +13,7 @@ from doctor.cli.app import build_app
 from doctor.cli.session_table import print_sessions
 from doctor.report.terminal import Terminal
 from doctor.runtime.catalog import scan
-from tests.support.gateway import Account, listed
+from tests.support.gateway import COMMAND, Account, listed
 from tests.support.make_codex_home import make_codex_home
 
 HOSTILE = "Title\x1b]0;owned\x07\nsecond line"
@@ -52,6 +54,14 @@ def test_the_table_shows_titles_as_text_and_says_how_to_go_on(filled, monkeypatc
     assert "indexes every session" in result.stderr
     more = shlex.split(result.stdout.partition("add: ")[2].splitlines()[0])
     assert ids(account.json("sessions", "--limit", 2, *more)) == listed(threads)[2:4]
+
+
+def test_a_reader_that_has_left_causes_no_traceback(filled):
+    account, _ = filled
+    command = [COMMAND, "sessions", "--limit", "1"]
+    with subprocess.Popen(command, env=account.variables, stdout=PIPE, stderr=PIPE) as process:
+        process.stdout.close()
+        assert b"BrokenPipe" not in process.stderr.read()
 
 
 def test_a_search_goes_on_to_the_oldest_session(filled, monkeypatch):
