@@ -2,6 +2,7 @@
 
 import json
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -23,6 +24,22 @@ def serve(
             envvar=TOKEN_VARIABLE, help="What clients must present. By default, a stored one."
         ),
     ] = None,
+    listen: Annotated[
+        str | None,
+        typer.Option(
+            metavar="IP[:PORT]",
+            help="Also listen here, for nodes and operators on other machines. The port is 18878 "
+            "by default. Any address but a private one needs TLS.",
+        ),
+    ] = None,
+    tls_cert: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", readable=False, help="The PEM certificate for --listen."),
+    ] = None,
+    tls_key: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", readable=False, help="Its key, unless that file holds it."),
+    ] = None,
     as_json: JsonOption = False,
     config: ConfigOption = None,
     profile: ProfileOption = None,
@@ -32,22 +49,32 @@ def serve(
     import logging
 
     from doctor.config.environment import Environment
-    from doctor.runtime.gateway.admission import MAX_TOKEN_LENGTH
     from doctor.runtime.gateway.discovery import token_path
+    from doctor.runtime.gateway.exposure import plan_exposure
     from doctor.runtime.gateway.service import run_gateway
+    from doctor.runtime.wire.frames import MAX_TOKEN_LENGTH
 
     if token is not None and not (token.strip() and len(token) <= MAX_TOKEN_LENGTH):
         message = f"A token has 1 to {MAX_TOKEN_LENGTH} characters, not all blank."
         raise typer.BadParameter(message, param_hint="--token")
+    if tls_key and not tls_cert:
+        raise typer.BadParameter("A key needs its --tls-cert.", param_hint="--tls-key")
+    if tls_cert and listen is None:
+        message = "TLS is for other machines. Say where with --listen, such as 0.0.0.0:18878."
+        raise typer.BadParameter(message, param_hint="--tls-cert")
+    exposure = None if listen is None else plan_exposure(listen, token, tls_cert, tls_key)
     environment = Environment.current(profile)
     token_file = None if token else str(token_path(environment))
 
-    def announce(url: str) -> None:
+    def announce(url: str, remote_url: str | None) -> None:
         if as_json:
-            print(json.dumps({"url": url, "tokenFile": token_file}))
+            print(json.dumps({"url": url, "remoteUrl": remote_url, "tokenFile": token_file}))
         else:
             terminal = Terminal(sys.stdout)
             terminal.line("Listening on ", (url, "bold"), ". Ctrl-C stops it.")
+            if remote_url:
+                terminal.line("Listening for other machines on ", (remote_url, "bold"), ".")
+                terminal.line("codex-doctor nodes token prints the token that a new node needs.")
             if token_file:
                 terminal.line(
                     f"Commands run by you find it themselves. Its token is in {token_file}"
@@ -55,4 +82,4 @@ def serve(
         sys.stdout.flush()
 
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
-    asyncio.run(run_gateway(config, environment, port, token, announce))
+    asyncio.run(run_gateway(config, environment, port, token, exposure, announce))

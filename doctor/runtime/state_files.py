@@ -41,6 +41,11 @@ def create_state(path: Path, version: int, fields: dict[str, Any]) -> None:
             return
 
 
+def write_state(path: Path, version: int, fields: dict[str, Any]) -> None:
+    with staged(path, version, fields) as file:
+        Path(file.name).replace(path)
+
+
 @contextmanager
 def staged(path: Path, version: int, fields: dict[str, Any]) -> Iterator[IO[str]]:
     """A complete file with mode 0600 beside `path`, for the block to link or rename into place."""

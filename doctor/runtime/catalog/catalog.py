@@ -79,12 +79,14 @@ class Catalog:
     async def _listing(self, host: Host, query: Query) -> Json:
         info = host.info
         where = {"hostId": info.id, "label": info.label, "kind": info.kind}
+        where |= {"nodeId": info.node_id} if info.node_id else {}
         try:
             page = await _page(host, query)
         except CatalogError as error:
             hint = {"hint": error.hint} if error.hint else {}
             failure = {"code": error.reason, "message": error.message, **hint}
-            connected = error.reason == "INVALID_CURSOR"
+            reason = error.reason
+            connected = reason != "NODE_OFFLINE" if info.node_id else reason == "INVALID_CURSOR"
             return where | {"connected": connected, "sessions": [], "error": failure}
         sessions = [self._session(info, row) for row in page.rows]
         return where | {"connected": True, "sessions": sessions} | _cursor(page.next_cursor)

@@ -19,6 +19,7 @@ class HostInfo(NamedTuple):
     can_archive: bool
     # Seconds that a list may take before this host is reported as failed.
     deadline: float
+    node_id: str | None = None
 
 
 class Query(NamedTuple):

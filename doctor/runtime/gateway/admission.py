@@ -1,18 +1,22 @@
-"""Who gets in: the page's origin, the protocol version, the token, and not too many guesses."""
+"""Who gets in: the page's origin, the protocol, a token, a node's key, and few guesses."""
 
 import hmac
 import time
 from collections import deque
 from collections.abc import Callable
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from doctor.runtime.gateway.discovery import join_token
+from doctor.runtime.gateway.fleet import Fleet
 from doctor.runtime.gateway.methods import SCOPES, Identity
+from doctor.runtime.gateway.pairings import Node, Pairing
+from doctor.runtime.wire import devices
 from doctor.runtime.wire.addresses import is_loopback
-from doctor.runtime.wire.errors import INVALID_REQUEST, GatewayError, invalid
-from doctor.runtime.wire.frames import PROTOCOL, Json
+from doctor.runtime.wire.errors import INVALID_REQUEST, NOT_PAIRED, GatewayError, invalid
+from doctor.runtime.wire.frames import MAX_TOKEN_LENGTH, PROTOCOL, Json
 from doctor.runtime.wire.params import Params
 
-MAX_TOKEN_LENGTH = 4096
 MAX_FAILURES = 10
 FAILURE_SECONDS = 60
 
@@ -57,30 +61,76 @@ class Attempts:
             del self._failures[oldest]
 
 
+class Admitted(NamedTuple):
+    identity: Identity
+    # A node's. An operator has none.
+    pairing: Pairing | None = None
+
+
 class Admission:
     """Judges `connect` requests."""
 
-    def __init__(self, token: str) -> None:
+    def __init__(self, token: str, fleet: Fleet) -> None:
         self._token = token
+        self._fleet = fleet
         self._attempts = Attempts()
 
-    def admit(self, params: Params, challenge: Json, address: str) -> Identity:
+    def admit(self, params: Params, challenge: Json, address: str) -> Admitted:
         _check_protocol(params)
-        if params.optional_text("role") not in (None, "operator"):
-            raise invalid("This gateway admits operators only.", "WRONG_ROLE")
+        role = params.optional_text("role") or "operator"
+        if role not in ("operator", "node"):
+            raise invalid("This gateway admits operators and nodes only.", "WRONG_ROLE")
         client = params.section("client")
         name = client.optional_text("displayName") or client.text("id")
+        if params.section("device"):
+            devices.verify(params, challenge)
+        if role == "node":
+            return Admitted(Identity(role, frozenset(), name), self._pair(params, name, address))
         scopes = SCOPES.intersection(params.texts("scopes") or ())
-        self._check_token(params.section("auth").optional_text("token", MAX_TOKEN_LENGTH), address)
-        return Identity("operator", scopes, name)
+        token = params.section("auth").optional_text("token", MAX_TOKEN_LENGTH)
+        self._check_token(token, address, self._is_operators)
+        return Admitted(Identity(role, scopes, name))
 
-    def _check_token(self, token: str | None, address: str) -> None:
+    def _pair(self, params: Params, name: str, address: str) -> Pairing:
+        node, auth = _node_in(params, name), params.section("auth")
+        token, own = (auth.optional_text(key, MAX_TOKEN_LENGTH) for key in ("token", "deviceToken"))
+        known = self._fleet.pairings.current().get(node.id)
+        # Only the key's holder gets this far, so a lockout has nothing to protect here.
+        if not (known and any(_same(each, known.token) for each in (token, own) if each)):
+            if own and not token:
+                message = "This device is not paired with the gateway, or no longer."
+                raise invalid(message, "AUTH_DEVICE_TOKEN_MISMATCH")
+            self._check_token(token, address, self._lets_nodes_ask)
+        return self._fleet.arrive(node, address)
+
+    def _is_operators(self, token: str) -> bool:
+        return _same(token, self._token)
+
+    def _lets_nodes_ask(self, token: str) -> bool:
+        return _same(token, join_token(self._token)) or _same(token, self._token)
+
+    def _check_token(self, token: str | None, address: str, valid: Callable[[str], bool]) -> None:
         self._attempts.check(address)
         if not token:
             raise invalid("The gateway needs a token.", "AUTH_TOKEN_MISSING")
-        if not hmac.compare_digest(_bytes(token), _bytes(self._token)):
+        if not valid(token):
             self._attempts.fail(address)
             raise invalid("The token is not this gateway's.", "AUTH_TOKEN_MISMATCH")
+
+
+def _node_in(params: Params, name: str) -> Node:
+    client, device = params.section("client"), params.section("device")
+    if not device:
+        details = {"code": "DEVICE_IDENTITY_REQUIRED"}
+        raise GatewayError(NOT_PAIRED, "A node must sign in with its device key.", details)
+    return Node(
+        device.text("id"),
+        device.text("publicKey"),
+        name,
+        client.optional_text("platform") or "",
+        client.optional_text("version") or "",
+        frozenset(params.texts("commands") or ()),
+    )
 
 
 def _check_protocol(params: Params) -> None:
@@ -90,5 +140,6 @@ def _check_protocol(params: Params) -> None:
         raise GatewayError(INVALID_REQUEST, f"This gateway speaks protocol {PROTOCOL}.", details)
 
 
-def _bytes(token: str) -> bytes:
-    return token.encode(errors="surrogatepass")
+def _same(given: str, expected: str) -> bool:
+    given_bytes, expected_bytes = (t.encode(errors="surrogatepass") for t in (given, expected))
+    return hmac.compare_digest(given_bytes, expected_bytes)

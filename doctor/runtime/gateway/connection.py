@@ -6,7 +6,6 @@ costs only the request. Requests run concurrently, and finish even if their clie
 
 import asyncio
 import logging
-import time
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,15 +14,21 @@ from aiohttp import WSCloseCode, WSMessage, WSMsgType, web
 
 from doctor import __version__
 from doctor.findings import DoctorError
-from doctor.runtime.gateway.admission import Admission
+from doctor.report.terminal import printable
+from doctor.runtime.gateway.admission import Admission, Admitted
+from doctor.runtime.gateway.lobby import Visitor
 from doctor.runtime.gateway.methods import Caller, Identity, dispatch
+from doctor.runtime.gateway.node_link import NodeLink
 from doctor.runtime.gateway.outbox import MAX_BUFFERED_BYTES, Outbox
+from doctor.runtime.gateway.pairings import Pairing, now_ms
 from doctor.runtime.gateway.runtime import Runtime
+from doctor.runtime.state_files import STATE_UNUSABLE
 from doctor.runtime.wire.errors import UNAVAILABLE, GatewayError, invalid
 from doctor.runtime.wire.frames import (
     MAX_FRAME_BYTES,
     MAX_HANDSHAKE_BYTES,
     PROTOCOL,
+    SILENT_TICKS,
     TICK_SECONDS,
     Event,
     Json,
@@ -38,6 +43,7 @@ HANDSHAKE_SECONDS = 10
 MAX_REQUESTS_IN_FLIGHT = 128
 # Stands in for the id of a frame that has none.
 NO_ID = "invalid"
+_ENDS = (WSMsgType.CLOSE, WSMsgType.CLOSING, WSMsgType.CLOSED, WSMsgType.ERROR)
 
 log = logging.getLogger(__name__)
 
@@ -53,43 +59,79 @@ class ClientConnection:
         self._id = str(uuid.uuid4())
         self._socket = socket
         self._address = address
+        self._disconnect = disconnect
         self._runtime = runtime
         self._outbox = Outbox(socket.send_str, disconnect)
         self._requests: set[asyncio.Task[None]] = set()
 
-    async def serve(self, admission: Admission) -> None:
+    async def serve(self, admission: Admission, visitor: Visitor) -> None:
         try:
-            if identity := await self._handshake(admission):
-                caller = Caller(self._id, identity, self._address, self._outbox.emit)
-                with self._runtime.attending(caller):
-                    await self._take_requests(caller)
+            if admitted := await self._handshake(admission, visitor):
+                visitor.admit()
+                await self._attend(*admitted)
         finally:
             self._outbox.close()
         await asyncio.gather(*self._requests)
 
-    async def _handshake(self, admission: Admission) -> Identity | None:
-        challenge = {"nonce": str(uuid.uuid4()), "ts": round(time.time() * 1000)}
-        self._outbox.put(Event("connect.challenge", challenge))
+    async def _attend(self, identity: Identity, pairing: Pairing | None) -> None:
+        caller = Caller(self._id, identity, self._address, self._outbox.emit)
+        ticks = asyncio.create_task(self._tick(with_ping=pairing is not None))
         try:
-            async with asyncio.timeout(HANDSHAKE_SECONDS):
-                message = await self._socket.receive()
-        except TimeoutError:
-            await self._socket.close(code=WSCloseCode.POLICY_VIOLATION)
-            return None
-        if message.type is WSMsgType.TEXT and len(message.data.encode()) > MAX_HANDSHAKE_BYTES:
-            await self._socket.close(code=WSCloseCode.MESSAGE_TOO_BIG)
+            if pairing is None:
+                with self._runtime.attending(caller):
+                    await self._take_requests(caller, None)
+            else:
+                link = NodeLink(caller, pairing.node.id, self._disconnect)
+                with self._runtime.fleet.attending(link), suppress(TimeoutError):
+                    # A laptop that sleeps closes nothing. It only stops answering pings.
+                    await self._take_requests(caller, SILENT_TICKS * TICK_SECONDS)
+        finally:
+            ticks.cancel()
+
+    async def _tick(self, *, with_ping: bool) -> None:
+        with suppress(ConnectionError):
+            while True:
+                await asyncio.sleep(TICK_SECONDS)
+                self._outbox.emit("tick", {"ts": now_ms()})
+                if with_ping:
+                    await self._socket.ping()
+
+    async def _handshake(self, admission: Admission, visitor: Visitor) -> Admitted | None:
+        challenge = {"nonce": str(uuid.uuid4()), "ts": now_ms()}
+        self._outbox.put(Event("connect.challenge", challenge))
+        if (message := await self._first_message(visitor)) is None:
             return None
         request = Request(NO_ID, "", None)
         try:
             request = _request_in(message)
             if request.method != "connect":
                 raise invalid("The first request must be connect.", "CONNECT_REQUIRED")
-            identity = admission.admit(Params(request.params), challenge, self._address)
-        except GatewayError as error:
-            await self._turn_away(request.id, error)
+            admitted = admission.admit(Params(request.params), challenge, self._address)
+        except (GatewayError, DoctorError) as error:
+            await self._turn_away(request.id, _on_the_wire(error))
             return None
-        self._outbox.put(Response(request.id, self._hello(identity)))
-        return identity
+        self._outbox.put(Response(request.id, self._hello(*admitted)))
+        return admitted
+
+    async def _first_message(self, visitor: Visitor) -> WSMessage | None:
+        """None, with the socket closed, for one that is too late or too large."""
+        too_large = asyncio.Event()
+        visitor.limit(MAX_HANDSHAKE_BYTES, too_large.set)
+        receiving = asyncio.create_task(self._socket.receive())
+        waits = (receiving, asyncio.create_task(too_large.wait()))
+        try:
+            await asyncio.wait(waits, timeout=HANDSHAKE_SECONDS, return_when="FIRST_COMPLETED")
+            message = receiving.result() if receiving.done() else None
+            # Bytes that came along with the HTTP upgrade were here before the limit was.
+            text = message.data if message and message.type is WSMsgType.TEXT else ""
+            if too_large.is_set() or len(text.encode()) > MAX_HANDSHAKE_BYTES:
+                await self._socket.close(code=WSCloseCode.MESSAGE_TOO_BIG)
+            elif message is None:
+                await self._socket.close(code=WSCloseCode.POLICY_VIOLATION)
+            return None if self._socket.closed else message
+        finally:
+            for wait in waits:
+                wait.cancel()
 
     async def _turn_away(self, id: str, error: GatewayError) -> None:
         with suppress(ConnectionError):
@@ -98,14 +140,15 @@ class ClientConnection:
         code = WSCloseCode.PROTOCOL_ERROR if mismatch else WSCloseCode.POLICY_VIOLATION
         await self._socket.close(code=code)
 
-    def _hello(self, identity: Identity) -> Json:
+    def _hello(self, identity: Identity, pairing: Pairing | None) -> Json:
+        own_token = {"deviceToken": pairing.token} if pairing else {}
         return {
             "type": "hello-ok",
             "protocol": PROTOCOL,
             "server": {"version": __version__, "connId": self._id},
             "features": {"methods": [*self._runtime.methods], "events": [*self._runtime.events]},
             "snapshot": {},
-            "auth": {"role": identity.role, "scopes": sorted(identity.scopes)},
+            "auth": {"role": identity.role, "scopes": sorted(identity.scopes), **own_token},
             "policy": {
                 "maxPayload": MAX_FRAME_BYTES,
                 "maxBufferedBytes": MAX_BUFFERED_BYTES,
@@ -113,8 +156,8 @@ class ClientConnection:
             },
         }
 
-    async def _take_requests(self, caller: Caller) -> None:
-        async for message in self._socket:
+    async def _take_requests(self, caller: Caller, patience: float | None) -> None:
+        while (message := await self._socket.receive(patience)).type not in _ENDS:
             try:
                 request = _request_in(message)
             except GatewayError as error:
@@ -134,17 +177,26 @@ class ClientConnection:
         outcome: Json | GatewayError
         try:
             outcome = await dispatch(self._runtime.methods, caller, request.method, request.params)
-        except GatewayError as error:
-            outcome = error
-        except DoctorError as error:
-            # The finding names files, so it stays on this side of the wire.
-            message = "The gateway's settings are invalid. Run codex-doctor on its machine."
-            details = {"code": "SETTINGS_INVALID", "checkId": error.finding.code.id}
-            outcome = GatewayError(UNAVAILABLE, message, details)
+        except (GatewayError, DoctorError) as error:
+            outcome = _on_the_wire(error)
         except Exception:
             log.exception("%s failed", request.method)
             outcome = GatewayError(UNAVAILABLE, "The gateway failed. Its log says why.")
         self._outbox.put(Response(request.id, outcome))
+
+
+def _on_the_wire(error: GatewayError | DoctorError) -> GatewayError:
+    if isinstance(error, GatewayError):
+        return error
+    # The finding names files, so it stays on this side of the wire.
+    finding = error.finding
+    if finding.code is STATE_UNUSABLE:
+        log.error("%s", printable(f"{finding.location}: {finding.message}"))
+        message, code = "The gateway cannot use its state. Its log says why.", "STATE_UNUSABLE"
+    else:
+        message = "The gateway's settings are invalid. Run codex-doctor on its machine."
+        code = "SETTINGS_INVALID"
+    return GatewayError(UNAVAILABLE, message, {"code": code, "checkId": finding.code.id})
 
 
 def _request_in(message: WSMessage) -> Request:

@@ -5,6 +5,7 @@ its port may be anyone's by now, so the token is never sent there.
 """
 
 import fcntl
+import hmac
 import os
 import secrets
 from collections.abc import Iterator
@@ -38,6 +39,12 @@ def stored_token(environment: Environment) -> str:
     if not (isinstance(token, str) and token):
         raise damaged(path)
     return token
+
+
+def join_token(token: str) -> str:
+    """Lets a node ask to be paired, and nothing else. The gateway's token cannot be had from it."""
+    digest = hmac.new(token.encode(errors="surrogatepass"), b"node join token 1", "sha256")
+    return f"join-{digest.hexdigest()[:40]}"
 
 
 def sessions_served(config: Path | None, environment: Environment) -> list[str]:

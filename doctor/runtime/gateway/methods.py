@@ -13,7 +13,8 @@ from doctor.runtime.wire.params import Params
 READ = "operator.read"
 WRITE = "operator.write"
 ADMIN = "operator.admin"
-SCOPES = frozenset({READ, WRITE, ADMIN, "operator.approvals", "operator.pairing"})
+PAIRING = "operator.pairing"
+SCOPES = frozenset({READ, WRITE, ADMIN, PAIRING, "operator.approvals"})
 
 
 class Identity(NamedTuple):
@@ -56,19 +57,20 @@ async def dispatch(methods: Methods, caller: Caller, name: str, params: object) 
         raise invalid("There is no such method.", "UNKNOWN_METHOD")
     if caller.identity.role != method.role:
         raise invalid(f"{name} is for the {method.role} role.", "WRONG_ROLE")
-    if method.scope and not caller.identity.holds(method.scope):
-        details = {
-            "code": "MISSING_SCOPE",
-            "missingScope": method.scope,
-            "requiredScopes": [method.scope],
-        }
-        raise GatewayError(FORBIDDEN, f"{name} needs the {method.scope} scope.", details)
+    if method.scope:
+        require(caller, method.scope, name)
     try:
         return await method.handler(caller, Params(params, method.parameters))
     except CatalogError as error:
         raise _refusal(error) from error
     except AppServerError as error:
         raise _refusal(from_codex(error)) from error
+
+
+def require(caller: Caller, scope: str, action: str) -> None:
+    if not caller.identity.holds(scope):
+        details = {"code": "MISSING_SCOPE", "missingScope": scope, "requiredScopes": [scope]}
+        raise GatewayError(FORBIDDEN, f"{action} needs the {scope} scope.", details)
 
 
 def _refusal(error: CatalogError) -> GatewayError:

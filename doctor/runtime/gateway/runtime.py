@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from doctor.config.environment import Environment
 from doctor.config.settings import Settings
@@ -15,7 +15,10 @@ from doctor.runtime.catalog.catalog import Catalog
 from doctor.runtime.catalog.homes import LocalHosts
 from doctor.runtime.catalog.index import Pace
 from doctor.runtime.gateway.catalog_methods import HOST_EVENT, catalog_methods
+from doctor.runtime.gateway.fleet import NODE_EVENTS, Fleet
 from doctor.runtime.gateway.methods import Caller, Methods
+from doctor.runtime.gateway.node_methods import node_methods
+from doctor.runtime.gateway.pairings import Pairings
 
 SETTINGS_POLL_SECONDS = 1
 
@@ -27,7 +30,9 @@ class Runtime:
     methods: Methods
     # The names of the events that callers may receive.
     events: tuple[str, ...]
-    callers: set[Caller] = field(default_factory=set)
+    fleet: Fleet
+    # The operators. Nodes are the fleet's, so that no broadcast can reach one by mistake.
+    callers: set[Caller]
 
     @contextmanager
     def attending(self, caller: Caller) -> Iterator[None]:
@@ -48,10 +53,15 @@ async def open_runtime(
         pool = await stack.enter_async_context(Pool(settings, environment.variables))
         local_hosts = LocalHosts(settings, pool, Pace() if lasting else None)
         stack.callback(local_hosts.close)
+        callers: set[Caller] = set()
+        fleet = Fleet(Pairings(environment.doctor_dir), callers)
         if lasting:
+            fleet.pairings.current()  # A damaged or newer file stops the start.
+            stack.callback(asyncio.create_task(fleet.follow_pairings()).cancel)
             stack.callback(asyncio.create_task(_follow_settings(local_hosts)).cancel)
-        catalog = Catalog(settings, local_hosts)
-        yield Runtime(methods={**catalog_methods(catalog)}, events=("tick", HOST_EVENT))
+        catalog = Catalog(settings, lambda: [*local_hosts(), *fleet.hosts()])
+        methods = {**catalog_methods(catalog), **node_methods(fleet)}
+        yield Runtime(methods, ("tick", HOST_EVENT, *NODE_EVENTS), fleet, callers)
 
 
 async def _follow_settings(local_hosts: LocalHosts) -> None:

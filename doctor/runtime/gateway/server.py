@@ -1,85 +1,108 @@
-"""The gateway's listener."""
+"""The gateway's listeners: one on loopback and, if asked, one for other machines."""
 
 import asyncio
 import os
-import time
+import socket
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 
 from aiohttp import WSCloseCode, web
 
 from doctor.findings import CannotRun, Code, Severity
 from doctor.runtime.gateway.admission import Admission, origin_allowed
 from doctor.runtime.gateway.connection import ClientConnection
+from doctor.runtime.gateway.exposure import Exposure
+from doctor.runtime.gateway.lobby import Visitor, receive_visitors
 from doctor.runtime.gateway.runtime import Runtime
-from doctor.runtime.wire.frames import MAX_FRAME_BYTES, TICK_SECONDS
+from doctor.runtime.wire.frames import MAX_FRAME_BYTES
 
-CANNOT_LISTEN = Code("gateway.cannot-listen", Severity.ERROR, "The gateway's port is not free.")
+CANNOT_LISTEN = Code(
+    "gateway.cannot-listen", Severity.ERROR, "The gateway's port is taken, or its address is wrong."
+)
 
 LOOPBACK = "127.0.0.1"
 MAX_CONNECTIONS = 900
 CLOSING_SECONDS = 2
 
 
-@asynccontextmanager
-async def listening(runtime: Runtime, token: str, port: int) -> AsyncIterator[str]:
+def listening(runtime: Runtime, token: str, port: int) -> AbstractAsyncContextManager[str]:
     """Serve `runtime` on loopback and yield the URL. Port 0 takes any free one."""
-    sockets = _Sockets(runtime, Admission(token))
+    app = _application(runtime, token)
+    hint = "A gateway may be running already. Stop it, or choose another --port."
+    return _serving(app, Exposure(LOOPBACK, port, None), hint)
+
+
+def exposed(runtime: Runtime, token: str, exposure: Exposure) -> AbstractAsyncContextManager[str]:
+    """Its limits are its own, so no other machine can crowd or lock out this one's users."""
+    hint = "--listen needs an address of this machine, and a free port."
+    return _serving(_application(runtime, token), exposure, hint)
+
+
+def _application(runtime: Runtime, token: str) -> web.Application:
+    sockets = _Sockets(runtime, Admission(token, runtime.fleet))
     app = web.Application()
     app.router.add_get("/", sockets.accept)
     app.on_shutdown.append(sockets.close_all)
-    runner = web.AppRunner(app, access_log=None, shutdown_timeout=CLOSING_SECONDS)
-    await runner.setup()
-    ticks = asyncio.create_task(_tick(runtime))
-    try:
-        await _bind(runner, port)
-        yield f"ws://{LOOPBACK}:{runner.addresses[0][1]}"
-    finally:
-        ticks.cancel()
-        await runner.cleanup()
+    return app
 
 
-async def _bind(runner: web.AppRunner, port: int) -> None:
+@asynccontextmanager
+async def _serving(app: web.Application, where: Exposure, hint: str) -> AsyncIterator[str]:
+    with _bind(where, hint) as listener:
+        runner = web.AppRunner(app, access_log=None, shutdown_timeout=CLOSING_SECONDS)
+        await runner.setup()
+        assert runner.server
+        accepting = asyncio.create_task(receive_visitors(listener, runner.server, where.tls))
+        host = f"[{where.host}]" if listener.family is socket.AF_INET6 else where.host
+        try:
+            yield f"{'wss' if where.tls else 'ws'}://{host}:{listener.getsockname()[1]}"
+        finally:
+            accepting.cancel()
+            await asyncio.wait([accepting])
+            listener.close()
+            await runner.cleanup()
+
+
+def _bind(where: Exposure, hint: str) -> socket.socket:
+    family = socket.AF_INET6 if ":" in where.host else socket.AF_INET
     try:
-        await web.TCPSite(runner, LOOPBACK, port, backlog=MAX_CONNECTIONS).start()
+        listener = socket.create_server(where[:2], family=family, backlog=MAX_CONNECTIONS)
     except OSError as error:
-        message = f"Cannot listen on port {port}: {os.strerror(error.errno or 0)}."
-        hint = "A gateway may be running already. Stop it, or choose another --port."
+        cause = os.strerror(error.errno or 0)
+        message = f"Cannot listen on port {where.port} of {where.host}: {cause}."
         raise CannotRun(CANNOT_LISTEN.at(None, message, hint)) from None
+    listener.setblocking(False)
+    return listener
 
 
 class _Sockets:
     def __init__(self, runtime: Runtime, admission: Admission) -> None:
         self._runtime = runtime
         self._admission = admission
-        self._open: set[web.WebSocketResponse] = set()
+        self._open: dict[web.WebSocketResponse, Visitor] = {}
 
     async def accept(self, request: web.Request) -> web.StreamResponse:
         if not origin_allowed(request.headers.get("Origin"), f"{request.scheme}://{request.host}"):
             raise web.HTTPForbidden(text="Pages from other origins may not connect.")
         transport = request.transport
-        if transport is None or len(self._open) >= MAX_CONNECTIONS:
+        admitted = sum(visitor.admitted for visitor in self._open.values())
+        if transport is None or admitted >= MAX_CONNECTIONS:
             raise web.HTTPServiceUnavailable(text="Too many connections.")
+        visitor = transport.get_protocol()
+        assert isinstance(visitor, Visitor)
         socket = web.WebSocketResponse(
             max_msg_size=MAX_FRAME_BYTES, compress=False, timeout=CLOSING_SECONDS
         )
         await socket.prepare(request)
-        self._open.add(socket)
+        self._open[socket] = visitor
         try:
             client = ClientConnection(socket, request.remote or "", transport.abort, self._runtime)
-            await client.serve(self._admission)
+            await client.serve(self._admission, visitor)
         finally:
-            self._open.discard(socket)
+            del self._open[socket]
         return socket
 
     async def close_all(self, _: web.Application) -> None:
         closing = [socket.close(code=WSCloseCode.GOING_AWAY) for socket in self._open]
         with suppress(TimeoutError):
             await asyncio.wait_for(asyncio.gather(*closing), CLOSING_SECONDS)
-
-
-async def _tick(runtime: Runtime) -> None:
-    while True:
-        await asyncio.sleep(TICK_SECONDS)
-        for caller in runtime.callers:
-            caller.emit("tick", {"ts": round(time.time() * 1000)})

@@ -14,6 +14,7 @@ from doctor.runtime.wire.errors import GatewayError, Unreachable
 from doctor.runtime.wire.frames import (
     MAX_FRAME_BYTES,
     PROTOCOL,
+    SILENT_TICKS,
     TICK_SECONDS,
     Event,
     Frame,
@@ -121,12 +122,12 @@ async def connect(
 
 
 async def _open(session: aiohttp.ClientSession, url: str) -> aiohttp.ClientWebSocketResponse:
-    # Two missed ticks mean that the gateway is gone, whatever TCP believes.
-    patience = aiohttp.ClientWSTimeout(ws_receive=2.5 * TICK_SECONDS, ws_close=1)
+    patience = aiohttp.ClientWSTimeout(ws_receive=SILENT_TICKS * TICK_SECONDS, ws_close=1)
     try:
         return await session.ws_connect(url, max_msg_size=MAX_FRAME_BYTES, timeout=patience)
     except aiohttp.ClientSSLError:
-        raise Unreachable("The gateway's TLS certificate could not be verified.") from None
+        message = "The gateway's TLS certificate could not be verified."
+        raise Unreachable(f"{message} To trust a private one, set SSL_CERT_FILE.") from None
     except aiohttp.WSServerHandshakeError as error:
         raise Unreachable(f"The server declined the WebSocket (HTTP {error.status}).") from None
     except (aiohttp.ClientError, OSError, UnicodeError):

@@ -4,6 +4,7 @@ from typing import Any
 
 INVALID_REQUEST = "INVALID_REQUEST"
 FORBIDDEN = "FORBIDDEN"
+NOT_PAIRED = "NOT_PAIRED"
 UNAVAILABLE = "UNAVAILABLE"
 
 
@@ -32,7 +33,7 @@ class GatewayError(Exception):
             str(fields.get("code", UNAVAILABLE)),
             str(fields.get("message", "The gateway gave no reason.")),
             details if isinstance(details, dict) else None,
-            retry_after=wait / 1000 if isinstance(wait, int) else None,
+            retry_after=wait / 1000 if isinstance(wait, int) and 0 <= wait < 2**31 else None,
         )
 
     def to_json(self) -> dict[str, Any]:

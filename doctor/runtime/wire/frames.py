@@ -11,7 +11,10 @@ PROTOCOL = 4
 MAX_HANDSHAKE_BYTES = 64 * 1024
 MAX_FRAME_BYTES = 25 * 1024 * 1024
 MAX_ID_LENGTH = 256
+MAX_TOKEN_LENGTH = 4096
 TICK_SECONDS = 30
+# Two missed ticks mean that the other end is gone, whatever TCP believes.
+SILENT_TICKS = 2.5
 
 # ASCII output keeps lone surrogates encodable, and makes a frame's length its size in bytes.
 _dumps = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode

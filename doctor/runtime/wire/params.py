@@ -17,6 +17,12 @@ class Params:
         if known is not None and any(key not in known for key in self._fields):
             raise _bad("Each parameter", f"one of: {', '.join(sorted(known))}")
 
+    def __bool__(self) -> bool:
+        return bool(self._fields)
+
+    def unchecked(self, key: str) -> object:
+        return self._fields.get(key)
+
     def text(self, key: str, longest: int = 256) -> str:
         value = self.optional_text(key, longest)
         if not value:

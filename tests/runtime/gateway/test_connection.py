@@ -3,9 +3,11 @@ from contextlib import AsyncExitStack, suppress
 
 import pytest
 
-from doctor.runtime.gateway import outbox, server
+from doctor.runtime.gateway import connection, outbox, server
 from doctor.runtime.gateway.connection import MAX_REQUESTS_IN_FLIGHT
+from doctor.runtime.gateway.fleet import Fleet
 from doctor.runtime.gateway.methods import WRITE, Method
+from doctor.runtime.gateway.pairings import Pairings
 from doctor.runtime.gateway.runtime import Runtime
 from doctor.runtime.wire.errors import GatewayError, Unreachable
 from doctor.runtime.wire.frames import MAX_FRAME_BYTES, MAX_HANDSHAKE_BYTES
@@ -19,7 +21,7 @@ def release():
 
 
 @pytest.fixture
-def runtime(release):
+def runtime(release, tmp_path):
     async def fill(caller, params):
         return {"text": "x" * params.integer("size", 0, 2**30, 0)}
 
@@ -31,7 +33,8 @@ def runtime(release):
         raise OSError("/home/someone/secret")
 
     methods = {f.__name__: Method(f, WRITE, ["size"]) for f in (fill, wait, crash)}
-    return Runtime({**methods, "report": Method(fill, None, [], role="node")}, events=())
+    methods["report"] = Method(fill, None, [], role="node")
+    return Runtime(methods, (), Fleet(Pairings(tmp_path), ()), set())
 
 
 @pytest.fixture
@@ -106,7 +109,7 @@ async def test_a_client_that_stops_reading_holds_up_nobody_and_is_dropped(
 
 
 async def test_ticks_are_numbered_and_a_shutdown_ends_waiting_calls(runtime, monkeypatch):
-    monkeypatch.setattr(server, "TICK_SECONDS", 0.01)
+    monkeypatch.setattr(connection, "TICK_SECONDS", 0.01)
     monkeypatch.setattr(server, "CLOSING_SECONDS", 0.05)
     listener = AsyncExitStack()
     gateway = Gateway(await listener.enter_async_context(server.listening(runtime, TOKEN, 0)))
