@@ -26,6 +26,8 @@ COMMANDS = (
     "preflight",
     "bundle",
     "serve",
+    "node",
+    "nodes",
     "sessions",
     "transcript",
     "archive",

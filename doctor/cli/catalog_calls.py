@@ -27,14 +27,14 @@ async def list_hosts(
         "cursors": {host_id: cursor} if cursor else None,
     }
     reply = await link.call("sessions.catalog.list", params)
-    catalogs = [each for each in _records(reply, "catalogs", "id") if each["id"] == CATALOG_ID]
+    catalogs = [each for each in records(reply, "catalogs", "id") if each["id"] == CATALOG_ID]
     hosts = []
     for catalog in catalogs:
         if catalog.get("error"):
             raise error_of(catalog)
-        hosts += _records(catalog, "hosts", "hostId")
+        hosts += records(catalog, "hosts", "hostId")
     for host in hosts:
-        _records(host, "sessions", "threadId")
+        records(host, "sessions", "threadId")
     # OpenClaw answers for a host's extra homes too.
     hosts = [host for host in hosts if not host_id or host["hostId"] == host_id]
     if host_id and not hosts:
@@ -73,7 +73,7 @@ async def transcript_pages(
     while limit is None or count < limit:
         size = _MAX_ITEMS if limit is None else min(limit - count, _MAX_ITEMS)
         page = await link.call("sessions.catalog.read", {**where, "limit": size, "cursor": cursor})
-        count += len(_records(page, "items", "type"))
+        count += len(records(page, "items", "type"))
         yield page
         if not (cursor := trail.next(page)):
             return
@@ -102,10 +102,10 @@ class _Trail:
         return cursor
 
 
-def _records(parent: Json, key: str, required: str) -> list[Json]:
-    records = parent.get(key)
-    if isinstance(records, list) and all(
-        isinstance(each, dict) and isinstance(each.get(required), str) for each in records
+def records(parent: Json, key: str, required: str) -> list[Json]:
+    found = parent.get(key)
+    if isinstance(found, list) and all(
+        isinstance(each, dict) and isinstance(each.get(required), str) for each in found
     ):
-        return records
+        return found
     raise Unreachable(f"The gateway's reply has no usable {key}.")

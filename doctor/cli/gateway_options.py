@@ -42,3 +42,11 @@ class Target(NamedTuple):
     timeout_ms: int
     config: Path | None
     profile: str | None
+
+
+def check_token(token: str | None) -> None:
+    from doctor.runtime.wire.frames import MAX_TOKEN_LENGTH
+
+    if token is not None and not (token.strip() and len(token) <= MAX_TOKEN_LENGTH):
+        message = f"A token has 1 to {MAX_TOKEN_LENGTH} characters, not all blank."
+        raise typer.BadParameter(message, param_hint="--token")

@@ -8,7 +8,7 @@ from typing import Protocol, TypeVar
 from doctor.cli.gateway_options import TOKEN_VARIABLE, Target
 from doctor.config.environment import Environment
 from doctor.findings import CannotRun, Code, DoctorError, Refusal, Severity
-from doctor.runtime.gateway.discovery import running_gateways, sessions_served
+from doctor.runtime.gateway.discovery import our_gateway, running_gateways
 from doctor.runtime.wire.errors import UNAVAILABLE, GatewayError, Unreachable
 from doctor.runtime.wire.frames import Event, Json
 
@@ -80,13 +80,12 @@ def _open(
     target: Target, scopes: Sequence[str], on_event: Callable[[Event], None]
 ) -> AbstractAsyncContextManager[_Transport]:
     environment = Environment.current(target.profile)
-    running = running_gateways(environment)
     if target.url is not None:
+        running = running_gateways(environment)
         # A token of ours goes only to the gateway that it belongs to.
         known = (each.token for each in running if each.url == target.url.rstrip("/"))
         return _remote(target.url, target.token or next(known, None), target, scopes, on_event)
-    served = sessions_served(target.config, environment)
-    if ours := next((each for each in running if each.serves == served), None):
+    if ours := our_gateway(target.config, environment):
         return _remote(ours.url, ours.token, target, scopes, on_event)
 
     from doctor.config.live import LiveSettings

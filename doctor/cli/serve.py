@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from doctor.cli.gateway_options import TOKEN_VARIABLE
+from doctor.cli.gateway_options import TOKEN_VARIABLE, check_token
 from doctor.cli.options import ConfigOption, JsonOption, ProfileOption
 from doctor.report.terminal import Terminal
 
@@ -52,11 +52,8 @@ def serve(
     from doctor.runtime.gateway.discovery import token_path
     from doctor.runtime.gateway.exposure import plan_exposure
     from doctor.runtime.gateway.service import run_gateway
-    from doctor.runtime.wire.frames import MAX_TOKEN_LENGTH
 
-    if token is not None and not (token.strip() and len(token) <= MAX_TOKEN_LENGTH):
-        message = f"A token has 1 to {MAX_TOKEN_LENGTH} characters, not all blank."
-        raise typer.BadParameter(message, param_hint="--token")
+    check_token(token)
     if tls_key and not tls_cert:
         raise typer.BadParameter("A key needs its --tls-cert.", param_hint="--tls-key")
     if tls_cert and listen is None:

@@ -73,6 +73,12 @@ def running_gateways(environment: Environment) -> Iterator[RunningGateway]:
                 yield RunningGateway(url, token, serves)
 
 
+def our_gateway(config: Path | None, environment: Environment) -> RunningGateway | None:
+    """The running gateway that serves the sessions that a command would, if there is one."""
+    served = sessions_served(config, environment)
+    return next((each for each in running_gateways(environment) if each.serves == served), None)
+
+
 def _records(environment: Environment) -> list[Path]:
     return sorted(environment.doctor_dir.glob("gateway-running-*.json"))
 

@@ -1,0 +1,1 @@
+"""A node: this machine's sessions, offered to a gateway elsewhere."""
