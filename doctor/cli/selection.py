@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from doctor.checks.suite import CODES
 from doctor.findings import Code, Finding, Severity
 from doctor.migrate import notes
+from doctor.probes.outcome import TITLES
 
 
 class Selection:
@@ -35,7 +36,7 @@ def _names(given: Sequence[str] | None) -> set[str]:
     """A mistyped id must not switch a gate off unnoticed."""
     names = {name.strip() for option in given or () for name in option.split(",")}
     usual = (*CODES, *(value for value in vars(notes).values() if isinstance(value, Code)))
-    if rare := names.difference(*map(_names_of, usual)):
+    if rare := names.difference(TITLES, *map(_names_of, usual)):
         from doctor.cli.codes import all_codes, unknown_check
 
         if unknown := rare.difference(*map(_names_of, all_codes().values())):

@@ -44,11 +44,11 @@ def describe_connection(config: Config, purpose: Purpose) -> Connection:
         command=command,
         args=_arguments(server / "args", environment.get("OPENCLAW_CODEX_APP_SERVER_ARGS")),
         url=url,
-        auth_token=_secret(server / "authToken"),
+        auth_token=secret_of(server / "authToken"),
         headers=tuple(
             (header.key.strip(), secret)
             for header in (server / "headers").members
-            if header.key.strip() and (secret := _secret(header))
+            if header.key.strip() and (secret := secret_of(header))
         ),
         clear_env=tuple(item.text for item in (server / "clearEnv").items if item.text),
         request_timeout=timeout / 1000 if isinstance(timeout, int | float) else 60.0,
@@ -112,10 +112,16 @@ def lacks_auth(connection: Connection) -> bool:
 def _is_loopback(url: str) -> bool:
     try:
         parts = urlsplit(url)
-        host = parts.hostname or ""
         # JavaScript ends the host at a backslash and Python does not, so they would disagree.
         if parts.scheme not in ("ws", "wss") or "\\" in parts.netloc:
             return False
+    except ValueError:
+        return False
+    return is_loopback_host(parts.hostname or "")
+
+
+def is_loopback_host(host: str) -> bool:
+    try:
         return host.rstrip(".") == "localhost" or ipaddress.ip_address(host).is_loopback
     except ValueError:
         return False
@@ -126,7 +132,7 @@ def _transport(server: Setting) -> Transport:
     return "websocket" if transport == "websocket" else "unix" if transport == "unix" else "stdio"
 
 
-def _secret(setting: Setting) -> str | SecretRef | None:
+def secret_of(setting: Setting) -> str | SecretRef | None:
     if setting.kind == "object":
         return SecretRef(*(str((setting / key).value) for key in SecretRef._fields))
     # A reference that stayed as written must not be sent as if it were the secret.

@@ -6,7 +6,7 @@ from doctor.config.environment import Environment
 from doctor.config.revision import Revision
 from doctor.documents.writing.history import Step
 from doctor.documents.writing.problems import READ_ONLY, refusal
-from doctor.documents.writing.transaction import Writer
+from doctor.documents.writing.transaction import Writer, require_writable_files
 
 
 def save(revision: Revision, in_place: bool = False) -> Path:
@@ -20,6 +20,13 @@ def save(revision: Revision, in_place: bool = False) -> Path:
         steps.append(Step(source.path, current[source.path], text.encode()))
         current[source.path] = steps[-1].after
     return _writer(loaded.source.path, loaded.environment).write(steps, read, in_place)
+
+
+def require_writable(revision: Revision) -> None:
+    """Refuse now what `save` is sure to refuse."""
+    if revision.steps:
+        _writer(revision.before.source.path, revision.before.environment)
+        require_writable_files([source.path for source in revision.changed])
 
 
 def undo(path: Path, environment: Environment) -> list[Path]:

@@ -40,7 +40,7 @@ class Writer:
         """`read` is what the steps were worked out from. Returns the folder of the backups."""
         with self._failing_plainly():
             paths = [step.path for step in steps]
-            _require_writable(paths)
+            require_writable_files(paths)
             self.config.parent.mkdir(0o700, parents=True, exist_ok=True)
             with self._guarded(len(steps)), locked([self.config, *map(Path.resolve, paths)]):
                 self._recover()
@@ -67,7 +67,7 @@ class Writer:
                 return [self.config]
             record = self._last_written()
             final = {step.path: step.after for step in record.steps}
-            _require_writable(list(final))
+            require_writable_files(list(final))
             with self._guarded(len(record.steps)), locked([self.config, *map(Path.resolve, final)]):
                 if self._last_written().folder != record.folder:
                     raise refusal(CHANGED, self.config, "Another write came in between.")
@@ -211,7 +211,7 @@ def _put(path: Path, content: bytes | None, in_place: bool) -> None:
         files.replace(path, content)
 
 
-def _require_writable(paths: Sequence[Path]) -> None:
+def require_writable_files(paths: Sequence[Path]) -> None:
     for path in paths:
         if path.exists() and not files.is_writable(path):
             hint = "Make the change where the file comes from, or make the file writable."
