@@ -4,8 +4,10 @@ from dataclasses import replace
 import pytest
 
 from doctor.config.settings import Rejection
+from doctor.runtime.app_server.client import Client
 from doctor.runtime.tools.access import with_legacy_policies
 from tests.support.codex import eventually, make_settings, stdio
+from tests.support.faulty_server import faulty
 
 CALLS = {
     "codex_endpoint_probe": {},
@@ -100,6 +102,22 @@ async def test_access_withdrawn_while_codex_starts_stops_the_call(
 
     assert complaint in await call
     assert set(wire_tap.methods) <= {"initialize", "initialized"}
+
+
+async def test_a_transcript_is_withheld_if_access_ends_while_codex_answers(
+    make_agent, tmp_path, monkeypatch
+):
+    agent = make_agent(local=faulty(tmp_path))
+    request = Client.request
+
+    async def answered_late(*args, **options):
+        reply = await request(*args, **options)
+        agent.settings = replace(agent.settings, allow_raw_transcripts=False)
+        return reply
+
+    monkeypatch.setattr(Client, "request", answered_late)
+
+    assert "allowRawTranscripts" in await agent.refusal("codex_session_read", thread_id="running")
 
 
 @pytest.mark.parametrize(
