@@ -24,6 +24,7 @@ COMMANDS = (
     "undo",
     "explain",
     "preflight",
+    "onboard",
     "bundle",
     "serve",
     "node",

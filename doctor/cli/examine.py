@@ -1,6 +1,8 @@
 """`codex-doctor` without a subcommand."""
 
 import os
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -18,6 +20,9 @@ from doctor.cli.file_options import (
 from doctor.cli.options import ConfigOption, JsonOption, ProfileOption
 from doctor.findings import Severity
 from doctor.report.reporters import Format
+from doctor.report.results import Result
+
+_RENDERED = (".yaml", ".yml", ".toml")
 
 
 def _print_version(wanted: bool) -> None:
@@ -40,6 +45,12 @@ def examine(
     only: OnlyOption = None,
     skip: SkipOption = None,
     fail_on: FailOnOption = Severity.ERROR,
+    no_probes: Annotated[
+        bool, typer.Option("--no-probes", help="Start nothing and connect to nothing.")
+    ] = False,
+    timeout: Annotated[
+        int, typer.Option("--timeout", metavar="MS", min=1, help="Each probe's deadline.")
+    ] = 10_000,
     output: FormatOption = Format.TEXT,
     as_json: JsonOption = False,
     version: Annotated[
@@ -51,7 +62,7 @@ def examine(
 ) -> None:
     """Migrate, validate and run OpenClaw's Codex supervision.
 
-    Without a command, examine the config that OpenClaw uses.
+    Without a command, examine OpenClaw's config, Codex on this machine, and the bundle.
     """
     if context.invoked_subcommand:
         _pass_on_profile(context, profile)
@@ -65,16 +76,36 @@ def examine(
     from doctor.documents.source import STANDARD_INPUT
     from doctor.migrate.plan import ALL_REPAIRS
 
-    batch, selection = (
-        Batch([config] if config else None, profile, at),
-        Selection(only, skip, fail_on),
-    )
-    if fix or dry_run:
-        results = batch.results(Rewriter(batch, selection, ALL_REPAIRS, dry_run, in_place).rewrite)
-    else:
-        results = batch.results(lambda path: validate_file(batch.load(path), selection))
+    selection, chosen = Selection(only, skip, fail_on), Format.JSON if as_json else output
+
+    def judge(batch: Batch) -> Iterator[Result]:
+        if fix or dry_run:
+            return batch.results(Rewriter(batch, selection, ALL_REPAIRS, dry_run, in_place).rewrite)
+        return batch.results(lambda path: validate_file(batch.load(path), selection))
+
+    probes = _wanted_probes(selection.only, selection.skip)
+    if probes and not (no_probes or dry_run or at) and _could_run_here(config):
+        from doctor.cli.checklist import examine_file
+
+        seconds = timeout / 1000
+        raise typer.Exit(examine_file(config, profile, judge, selection, probes, seconds, chosen))
+    results = judge(Batch([config] if config else None, profile, at))
     stream = sys.stderr if config == STANDARD_INPUT and fix and not dry_run else sys.stdout
-    raise typer.Exit(report(results, Format.JSON if as_json else output, selection, stream))
+    raise typer.Exit(report(results, chosen, selection, stream))
+
+
+def _wanted_probes(only: set[str], skip: set[str]) -> list[str]:
+    from doctor.probes.outcome import TITLES
+
+    groups = {name.partition(".")[0] for name in only}
+    return [name for name in TITLES if name not in skip and (not only or name in groups)]
+
+
+def _could_run_here(config: Path | None) -> bool:
+    """A folder, a pipe or a file to be rendered says nothing about this machine."""
+    if config is None:
+        return True
+    return os.path.isfile(config) and config.suffix.lower() not in _RENDERED  # noqa: PTH113
 
 
 def _pass_on_profile(context: typer.Context, profile: str | None) -> None:

@@ -7,6 +7,18 @@ from doctor.findings import Finding, Severity
 
 Status = Literal["ok", "warning", "error", "skipped"]
 
+# The probes in the checklist's order. Each id is also the group of that probe's check ids.
+TITLES = {
+    "codex": "Native Codex",
+    "home": "Codex home",
+    "codex-config": "config.toml",
+    "app-server": "App Server",
+    "login": "Login",
+    "endpoints": "Endpoints",
+    "package": "Codex plugin",
+    "bundle": "Bundle",
+}
+
 
 class Outcome(NamedTuple):
     summary: str
@@ -25,7 +37,7 @@ class Outcome(NamedTuple):
 
 
 class Line(NamedTuple):
-    """An outcome under its name. The id is also the group of its own check ids."""
+    """An outcome under its name."""
 
     id: str
     title: str

@@ -1,0 +1,1 @@
+"""Switching supervision on, where that is possible and allowed."""

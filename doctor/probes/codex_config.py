@@ -1,0 +1,80 @@
+"""Codex's own `config.toml`. If it is broken, the App Server quietly starts on defaults."""
+
+import os
+import re
+import tomllib
+from pathlib import Path
+
+from doctor.config.load import Config
+from doctor.documents.source import BOM, SourceFile, read_file
+from doctor.findings import CannotRun, Code, Finding, Location, Severity
+from doctor.probes.home import homes_in_use
+from doctor.probes.outcome import Outcome
+from doctor.probes.quoting import quoted
+
+BROKEN = Code(
+    "codex-config.broken",
+    Severity.ERROR,
+    "Codex's config.toml cannot be read or is not TOML, so Codex runs on its defaults.",
+)
+
+_CONSEQUENCE = "Codex would ignore the whole file and run on its defaults."
+_POSITION = re.compile(r" at line \d+ col \d+$")
+_REPEAT = re.compile(r"(?:twice|overwrite|redefine|Duplicate|mutate).*line (\d+),")
+_WINDOWS_PATH = re.compile(r'"(?:[A-Za-z]:|\.{1,2}|%\w+%)?\\')
+
+
+def probe_codex_config(config: Config) -> Outcome:
+    homes = [home for home in homes_in_use(config) if os.path.lexists(home / "config.toml")]
+    if not homes:
+        return Outcome("none, so Codex uses its defaults", skipped=True)
+    if findings := [finding for home in homes if (finding := check_codex_config(home))]:
+        return Outcome(f"broken at {', '.join(str(f.location) for f in findings)}", findings)
+    return Outcome(", ".join(str(home / "config.toml") for home in homes))
+
+
+def check_codex_config(home: Path) -> Finding | None:
+    path = home / "config.toml"
+    if not os.path.lexists(path):
+        return None
+    try:
+        text = read_file(path).text
+    except CannotRun as error:
+        message = str(error).replace("OpenClaw", "Codex")
+        return BROKEN.at(error.finding.location, message, "Make it a readable UTF-8 file.")
+    # Codex accepts a BOM, which tomlkit rejects, and tomlkit miscounts lines that end in CRLF.
+    return _check_syntax(SourceFile(path, text.removeprefix(BOM).replace("\r\n", "\n")))
+
+
+def _check_syntax(source: SourceFile) -> Finding | None:
+    try:
+        tomllib.loads(source.text)
+    except (ValueError, RecursionError) as error:
+        repeat = _REPEAT.search(str(error))
+    else:
+        return None
+
+    # Only tomlkit knows TOML 1.1, as Codex does, so the verdict is its own. It notices a repeat
+    # only at the end of the table, though, where tomllib names the line.
+    import tomlkit
+    from tomlkit.exceptions import TOMLKitError
+
+    try:
+        tomlkit.parse(source.text)
+    except (TOMLKitError, RecursionError) as error:
+        cause = quoted(_POSITION.sub("", str(error)))
+        line, column = getattr(error, "line", None), getattr(error, "col", 0)
+    else:
+        return None
+    if repeat:
+        line, column = int(repeat[1]), 0
+    place, hint = Location(source.name), "Correct it, then run codex-doctor again."
+    if line:
+        lines = source.text.split("\n")
+        line = min(line, len(lines))
+        place = source.locate(sum(len(each) + 1 for each in lines[: line - 1]) + column)
+        if _WINDOWS_PATH.search(lines[line - 1]) and not repeat:
+            hint = r"Write a Windows path in single quotes, as in 'C:\Users\me'."
+    if repeat or "already exists" in cause:
+        hint = "A table or key may stand only once. Merge this one into the first."
+    return BROKEN.at(place, f"This is not valid TOML: {cause}. {_CONSEQUENCE}", hint)

@@ -1,0 +1,22 @@
+"""Other programs' words, made fit for a finding."""
+
+import re
+from collections.abc import Iterable
+
+from doctor.documents.masking import redact
+
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_READ, _SHOWN = 8192, 300
+# Hiding anything shorter would blot out ordinary words, and give the value away by doing so.
+_SHORTEST_SECRET = 4
+
+
+def quoted(text: str, secrets: Iterable[str] = ()) -> str:
+    """One short line, without the given secrets or anything that looks like one."""
+    for secret in sorted(secrets, key=len, reverse=True):
+        if len(secret) >= _SHORTEST_SECRET:
+            text = text.replace(secret, "***")
+    lines = _COLOUR.sub("", text[:_READ]).splitlines()
+    line = " ".join(" ".join(map(redact, lines)).split()).rstrip(".")
+    half = _SHOWN // 2
+    return line if len(line) <= _SHOWN else f"{line[:half]} ... {line[-half:]}"
