@@ -26,6 +26,7 @@ from doctor.config.target import BadFile, json_object, usable_schema
 from doctor.findings import Finding
 
 NAME = "@openclaw/codex"
+CODEX_PACKAGE = "@openai/codex"
 
 # As its bundler writes them: a statement on a line of its own, or a call with a literal.
 _IMPORT = re.compile(
@@ -49,8 +50,8 @@ def official_steps(files: Files, integrity: str | None, place: Place) -> list[St
     found = list(check_entries(files, entries, place))
     if manifest.get("id") != CODEX:
         found.append(BAD_MANIFEST.at(place(MANIFEST), f"The plugin's id is not {CODEX}."))
-    if not isinstance(pinned := field(package, "dependencies", "@openai/codex"), str):
-        message = "It does not depend on @openai/codex, so it would have no Codex to start."
+    if not isinstance(pinned := field(package, "dependencies", CODEX_PACKAGE), str):
+        message = f"It does not depend on {CODEX_PACKAGE}, so it would have no Codex to start."
         found.append(BAD_MANIFEST.at(place(PACKAGE_JSON), message))
     return [
         *steps,

@@ -16,7 +16,7 @@ from doctor.config.packages import MANIFEST, PACKAGE_JSON, Files, read_package
 from doctor.config.plugins import CODEX
 from doctor.config.target import BadFile, json_object
 from doctor.findings import CannotRun, Code, Location, Severity
-from doctor.probes.pinned_codex import check_pinned_codex
+from doctor.probes.pinned_codex import check_pinned_codex, resolve_package
 
 UNKNOWN_PACKAGE = Code(
     "bundle.unknown-package",
@@ -64,8 +64,9 @@ def _own_steps(files: Files, place: Place) -> list[Step]:
 
 
 def _pinned_codex(path: Path) -> Step:
-    is_installed = "node_modules" in path.resolve().parts or (path / "node_modules").is_dir()
-    if not (path.is_dir() and is_installed):
+    among_modules = "node_modules" in path.resolve().parts or (path / "node_modules").is_dir()
+    is_installed = among_modules or resolve_package(official.CODEX_PACKAGE, path)
+    if not (is_installed and (path / PACKAGE_JSON).is_file()):
         return Step("codex", "skipped", "it comes only when the plugin is installed")
     return judged("codex", "the pinned version, for this platform", check_pinned_codex(path))
 

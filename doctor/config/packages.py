@@ -158,8 +158,8 @@ def _entry(path: Path, archive: tarfile.TarFile, member: tarfile.TarInfo) -> _En
 
 def _without_top_folder(path: Path, files: Files) -> Files:
     """npm drops the first part of every name, whatever it is."""
-    tops = [name.removesuffix(MANIFEST) for name in files if name.split("/", 1)[-1] == MANIFEST]
-    top = min(tops, key=len, default="")
+    marks = (name for name in files if name.split("/", 1)[-1] in (MANIFEST, PACKAGE_JSON))
+    top = min((name[: name.find("/") + 1] for name in marks), key=len, default="")
     # The tar of macOS puts a folder's attributes beside it.
     files.pop(f"._{top[:-1]}", None)
     for name in files:
