@@ -27,6 +27,7 @@ COMMANDS = (
     "onboard",
     "bundle",
     "serve",
+    "page",
     "node",
     "nodes",
     "sessions",

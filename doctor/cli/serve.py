@@ -3,7 +3,7 @@
 import json
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -12,6 +12,7 @@ from doctor.cli.options import ConfigOption, JsonOption, ProfileOption
 from doctor.report.terminal import Terminal
 
 DEFAULT_PORT = 18877
+_ANOTHER_LINK = "codex-doctor page prints a new link."
 
 
 def serve(
@@ -44,14 +45,16 @@ def serve(
     config: ConfigOption = None,
     profile: ProfileOption = None,
 ) -> None:
-    """Run the gateway, which offers the session catalog over OpenClaw's protocol."""
+    """Run the gateway: the operator's page, and the sessions over OpenClaw's protocol."""
     import asyncio
     import logging
 
     from doctor.config.environment import Environment
+    from doctor.runtime.app_server.pool import Pool
     from doctor.runtime.gateway.discovery import token_path
     from doctor.runtime.gateway.exposure import plan_exposure
     from doctor.runtime.gateway.service import run_gateway
+    from doctor.runtime.web.passes import LINK_SECONDS
 
     check_token(token)
     if tls_key and not tls_cert:
@@ -63,9 +66,15 @@ def serve(
     environment = Environment.current(profile)
     token_file = None if token else str(token_path(environment))
 
-    def announce(url: str, remote_url: str | None) -> None:
+    async def health(pool: Pool) -> dict[str, Any]:
+        from doctor.cli.health import health_report
+
+        return await health_report(config, environment, pool)
+
+    def announce(url: str, remote_url: str | None, link: str) -> None:
         if as_json:
-            print(json.dumps({"url": url, "remoteUrl": remote_url, "tokenFile": token_file}))
+            addresses = {"url": url, "remoteUrl": remote_url, "page": link}
+            print(json.dumps(addresses | {"tokenFile": token_file}))
         else:
             terminal = Terminal(sys.stdout)
             terminal.line("Listening on ", (url, "bold"), ". Ctrl-C stops it.")
@@ -76,7 +85,11 @@ def serve(
                 terminal.line(
                     f"Commands run by you find it themselves. Its token is in {token_file}"
                 )
+            terminal.line()
+            terminal.line("Open ", (link, "bold"))
+            minutes = LINK_SECONDS // 60
+            terminal.line(f"The link is good for {minutes} minutes. ", _ANOTHER_LINK)
         sys.stdout.flush()
 
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
-    asyncio.run(run_gateway(config, environment, port, token, exposure, announce))
+    asyncio.run(run_gateway(config, environment, port, token, exposure, health, announce))

@@ -31,6 +31,8 @@ class Gateway:
     url: str
     token: str = TOKEN
     process: subprocess.Popen | None = None
+    # The link that `serve` printed.
+    page: str | None = None
     # What the clients from `operator` have received.
     events: list = field(default_factory=list)
 
@@ -124,6 +126,6 @@ class Account:
             try:
                 ready = json.loads(process.stdout.readline())
                 token = token or json.loads(Path(ready["tokenFile"]).read_text())["token"]
-                yield Gateway(ready["url"], token, process)
+                yield Gateway(ready["url"], token, process, ready["page"])
             finally:
                 process.terminate()

@@ -11,6 +11,7 @@ from doctor.runtime.gateway.discovery import join_token
 from doctor.runtime.gateway.fleet import Fleet
 from doctor.runtime.gateway.methods import SCOPES, Identity
 from doctor.runtime.gateway.pairings import Node, Pairing
+from doctor.runtime.web.passes import is_valid_pass
 from doctor.runtime.wire import devices
 from doctor.runtime.wire.addresses import is_loopback
 from doctor.runtime.wire.errors import INVALID_REQUEST, NOT_PAIRED, GatewayError, invalid
@@ -88,7 +89,7 @@ class Admission:
             return Admitted(Identity(role, frozenset(), name), self._pair(params, name, address))
         scopes = SCOPES.intersection(params.texts("scopes") or ())
         token = params.section("auth").optional_text("token", MAX_TOKEN_LENGTH)
-        self._check_token(token, address, self._is_operators)
+        self._check_token(token, address, lambda given: self._is_operators(given, address))
         return Admitted(Identity(role, scopes, name))
 
     def _pair(self, params: Params, name: str, address: str) -> Pairing:
@@ -103,8 +104,10 @@ class Admission:
             self._check_token(token, address, self._lets_nodes_ask)
         return self._fleet.arrive(node, address)
 
-    def _is_operators(self, token: str) -> bool:
-        return _same(token, self._token)
+    def _is_operators(self, token: str, address: str) -> bool:
+        # The page is served on loopback only, so a link that leaks is of no use elsewhere.
+        has_pass = is_loopback(address) and is_valid_pass(token, self._token, time.time())
+        return has_pass or _same(token, self._token)
 
     def _lets_nodes_ask(self, token: str) -> bool:
         return _same(token, join_token(self._token)) or _same(token, self._token)

@@ -33,6 +33,7 @@ class Runtime:
     fleet: Fleet
     # The operators. Nodes are the fleet's, so that no broadcast can reach one by mistake.
     callers: set[Caller]
+    pool: Pool
 
     @contextmanager
     def attending(self, caller: Caller) -> Iterator[None]:
@@ -61,7 +62,7 @@ async def open_runtime(
             stack.callback(asyncio.create_task(_follow_settings(local_hosts)).cancel)
         catalog = Catalog(settings, lambda: [*local_hosts(), *fleet.hosts()])
         methods = {**catalog_methods(catalog), **node_methods(fleet)}
-        yield Runtime(methods, ("tick", HOST_EVENT, *NODE_EVENTS), fleet, callers)
+        yield Runtime(methods, ("tick", HOST_EVENT, *NODE_EVENTS), fleet, callers, pool)
 
 
 async def _follow_settings(local_hosts: LocalHosts) -> None:

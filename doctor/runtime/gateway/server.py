@@ -14,6 +14,7 @@ from doctor.runtime.gateway.connection import ClientConnection
 from doctor.runtime.gateway.exposure import Exposure
 from doctor.runtime.gateway.lobby import Visitor, receive_visitors
 from doctor.runtime.gateway.runtime import Runtime
+from doctor.runtime.web.serving import mount_page
 from doctor.runtime.wire.frames import MAX_FRAME_BYTES
 
 CANNOT_LISTEN = Code(
@@ -26,8 +27,9 @@ CLOSING_SECONDS = 2
 
 
 def listening(runtime: Runtime, token: str, port: int) -> AbstractAsyncContextManager[str]:
-    """Serve `runtime` on loopback and yield the URL. Port 0 takes any free one."""
+    """Serve `runtime` and the page on loopback, and yield the URL. Port 0 takes any free one."""
     app = _application(runtime, token)
+    mount_page(app)
     hint = "A gateway may be running already. Stop it, or choose another --port."
     return _serving(app, Exposure(LOOPBACK, port, None), hint)
 

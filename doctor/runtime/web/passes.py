@@ -1,7 +1,7 @@
 """Passes: stand-ins for the gateway's token that expire.
 
 Links end up in logs and in browsers' histories, so they carry a pass and never the token. A pass is
-its expiry, signed with the token. Nothing is stored: it outlives a restart, and a new token voids it.
+its expiry, signed with the token. So it outlives a restart, and a new token voids it.
 """
 
 import base64

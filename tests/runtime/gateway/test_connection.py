@@ -34,7 +34,7 @@ def runtime(release, tmp_path):
 
     methods = {f.__name__: Method(f, WRITE, ["size"]) for f in (fill, wait, crash)}
     methods["report"] = Method(fill, None, [], role="node")
-    return Runtime(methods, (), Fleet(Pairings(tmp_path), ()), set())
+    return Runtime(methods, (), Fleet(Pairings(tmp_path), ()), set(), pool=None)
 
 
 @pytest.fixture
