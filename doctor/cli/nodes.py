@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Awaitable, Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
@@ -21,6 +22,7 @@ from doctor.report.terminal import Terminal
 
 if TYPE_CHECKING:
     from doctor.cli.link import Link
+    from doctor.runtime.gateway.discovery import RunningGateway
 
 app = typer.Typer(
     help="List, approve and revoke a gateway's nodes.", add_completion=False, no_args_is_help=True
@@ -67,6 +69,8 @@ def pending(
     terminal = Terminal(sys.stdout)
     if not requests:
         terminal.line("Nothing awaits approval.")
+        if url is None and not _running_gateway(config, profile):
+            terminal.line("New nodes can ask only while codex-doctor serve is running.")
     for request in requests:
         print_request(terminal, request)
 
@@ -144,16 +148,27 @@ def token_(
 ) -> None:
     """Print the token for new nodes. It lets them ask to pair, and nothing else."""
     from doctor.config.environment import Environment
-    from doctor.runtime.gateway import discovery
+    from doctor.runtime.gateway.discovery import join_token, stored_token
 
     environment = Environment.current(profile)
-    running = discovery.our_gateway(config, environment)
+    running = _running_gateway(config, profile)
     own = running.token if running else environment.variables.get(TOKEN_VARIABLE)
-    token = discovery.join_token(own or discovery.stored_token(environment))
+    token = join_token(own or stored_token(environment))
     print(json.dumps({"token": token}) if as_json else token)
 
 
 def _run(target: Target, work: Callable[["Link"], Awaitable[_T]]) -> _T:
     from doctor.cli.link import run_linked
 
+    if target.url is None and (running := _running_gateway(target.config, target.profile)):
+        target = target._replace(url=running.url, token=running.token)
     return run_linked(target, work, scopes=("operator.write", "operator.pairing"))
+
+
+def _running_gateway(config: Path | None, profile: str | None) -> "RunningGateway | None":
+    """Pairings belong to the state folder, so a gateway with another Codex home will do."""
+    from doctor.config.environment import Environment
+    from doctor.runtime.gateway.discovery import our_gateway, running_gateways
+
+    environment = Environment.current(profile)
+    return our_gateway(config, environment) or next(running_gateways(environment), None)

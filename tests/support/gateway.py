@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 from contextlib import asynccontextmanager, contextmanager
@@ -31,6 +32,8 @@ class Gateway:
     url: str
     token: str = TOKEN
     process: subprocess.Popen | None = None
+    # Where it listens for other machines.
+    remote_url: str | None = None
     # The link that `serve` printed.
     page: str | None = None
     # What the clients from `operator` have received.
@@ -126,6 +129,22 @@ class Account:
             try:
                 ready = json.loads(process.stdout.readline())
                 token = token or json.loads(Path(ready["tokenFile"]).read_text())["token"]
-                yield Gateway(ready["url"], token, process, ready["page"])
+                yield Gateway(ready["url"], token, process, ready["remoteUrl"], ready["page"])
             finally:
                 process.terminate()
+
+    @contextmanager
+    def node(self, url, token=None, *arguments, **variables):
+        """`codex-doctor node` as a process, until the block ends. It logs to `node.log`."""
+        command = [COMMAND, "node", "--url", url, *arguments]
+        variables = self.variables | variables | ({"CODEX_DOCTOR_TOKEN": token} if token else {})
+        with (
+            (self.home / "node.log").open("a") as log,
+            subprocess.Popen(command, env=variables, cwd=self.home, stderr=log) as process,
+        ):
+            try:
+                yield process
+            finally:
+                process.terminate()
+                # A test may have suspended it.
+                process.send_signal(signal.SIGCONT)

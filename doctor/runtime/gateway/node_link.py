@@ -25,7 +25,8 @@ class NodeLink:
     async def invoke(self, command: str, params: Json, timeout: float) -> Params | None:
         """The node's result, unchecked, or None if it went away. The caller keeps the time."""
         id = str(uuid.uuid4())
-        result = self._waiting[id] = asyncio.get_running_loop().create_future()
+        result: asyncio.Future[Params | None] = asyncio.get_running_loop().create_future()
+        self._waiting[id] = result
         given = {key: value for key, value in params.items() if value is not None}
         request = {
             "id": id,
