@@ -5,17 +5,21 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from doctor.documents.formats import CONFIG_NAME, FORMATS
 from doctor.documents.problems import MAX_FILE_BYTES
+from doctor.documents.templates import TEMPLATE_SUFFIXES
 
 _SKIPPED_FOLDERS = {".git", ".hg", ".venv", "venv", "node_modules", ".codex-doctor"}
-_SUFFIXES = (".json", ".json5", ".jsonc", ".yaml", ".yml", ".toml", ".j2", ".tpl", ".nix")
-_CONFIG_NAME = re.compile(r"(?:.*[._-])?(?:openclaw|clawdbot)\.json[5c]?")
+_SUFFIXES = (*FORMATS, *TEMPLATE_SUFFIXES)
 # Parsing is slow and a broken file is reported, so a file must first look like our business.
+# A slash tells a package in a lock file from the plugin's id.
 _MENTION = re.compile(
-    rb"""openclaw\.json["']?[ \t]*:|\$include|codex-supervisor"""
-    rb"""|plugins["']?(?:\.entries|\s*[:=\]](?s:.{0,2000}?)(?:entries|codex))""",
+    rb"""openclaw\.json["']?[ \t]*[:=]|\$include|(?<!/)codex-supervisor"""
+    rb"""|configOverrides|OpenClawInstance"""
+    rb"""|plugins["']?(?:\.["']?entries|\s*[:=\]](?s:.{0,2000}?)(?:entries|codex))""",
     re.I,
 )
+_LIKELY_NAME = re.compile(r"openclaw\.(?:ya?ml|toml|json[5c]?\.\w+)")
 
 
 def search(folder: Path) -> list[str]:
@@ -28,7 +32,8 @@ def search(folder: Path) -> list[str]:
         except OSError:
             found.append(name)
             continue
-        if _CONFIG_NAME.fullmatch(Path(name).name) or _MENTION.search(content):
+        base = Path(name).name
+        if CONFIG_NAME.fullmatch(base) or _LIKELY_NAME.fullmatch(base) or _MENTION.search(content):
             found.append(name)
     return found
 
@@ -41,6 +46,6 @@ def _walk(folder: str) -> Iterator[str]:
         for name in sorted(names):
             path = os.path.join(parent, name)  # noqa: PTH118
             is_file = os.path.isfile(path)  # noqa: PTH113
-            if name.lower().endswith(_SUFFIXES) and (is_file or _CONFIG_NAME.fullmatch(name)):
+            if name.lower().endswith(_SUFFIXES) and (is_file or CONFIG_NAME.fullmatch(name)):
                 yield path
     yield from (error.filename for error in unlistable)

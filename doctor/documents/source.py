@@ -18,6 +18,8 @@ NEWLINE = re.compile(r"\r\n?|\n")
 BOM = "\ufeff"
 STANDARD_INPUT = Path("-")
 _EXCERPT_REACH = 100
+# Their parsers take seconds for a mebibyte, which is also the most that a ConfigMap holds.
+MAX_YAML_OR_TOML = 2 * 1024 * 1024
 
 
 class SourceFile:
@@ -73,6 +75,14 @@ class SourceFile:
         line = self.line_number(offset)
         return self._line_starts[line] if line < len(self._line_starts) else len(self.text)
 
+    def offset_of(self, line: int, column: int) -> int:
+        return self._line_starts[line - 1] + column - 1
+
+    def line_end(self, offset: int) -> int:
+        """Where the line's ending is."""
+        match = NEWLINE.search(self.text, offset)
+        return match.start() if match else len(self.text)
+
     def indent_at(self, offset: int) -> str:
         """The indentation of the line that holds the offset."""
         start = self.line_start(offset)
@@ -122,6 +132,14 @@ def read_stream(path: Path, stream: BinaryIO, limit: int = MAX_FILE_BYTES) -> So
         place = SourceFile(path, readable).locate(len(readable))._replace(excerpt=None)
         message = "The file is not UTF-8, the only encoding that OpenClaw reads."
         raise CannotRun(UNREADABLE.at(place, message, hint="Save it as UTF-8.")) from error
+
+
+def refuse_slow_parse(file: SourceFile, length: int, language: str) -> None:
+    if length > MAX_YAML_OR_TOML:
+        message = (
+            f"The file holds more than the limit of {MAX_YAML_OR_TOML >> 20} MiB of {language}."
+        )
+        raise CannotRun(TOO_LARGE.at(Location(file.name), message))
 
 
 def _unreadable(path: Path, cause: str, hint: str | None = None) -> CannotRun:

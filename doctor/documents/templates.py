@@ -2,11 +2,11 @@
 
 import re
 
-from doctor.documents.problems import TEMPLATE
+from doctor.documents.problems import SYNTAX, TEMPLATE
 from doctor.documents.source import SourceFile
 from doctor.findings import CannotRun, Location
 
-_SUFFIXES = {
+TEMPLATE_SUFFIXES = {
     ".j2": "Jinja",
     ".jinja": "Jinja",
     ".jinja2": "Jinja",
@@ -22,11 +22,16 @@ _MARKERS = re.compile(
     r"|=.*;\s*$|^\s*[\w.]+ = \{\s*$)"
     r"|(?P<shell_style>(?<![\"'$])\$\{\w+\}\s*(?:[,}\]]|$))"
 )
+_BARE_MARKER = re.compile(
+    r"(?P<Jinja_or_Helm>\{[{%#])|(?P<ERB><%)|(?P<shell_style>(?<== )\$\{\w)"
+    r"|\"[^\"\r\n{]*+\"|#.*"
+)
+_CONFLICT = re.compile(r"^<{7} ", re.M)
 _HINT = "Check what it renders, through 'codex-doctor validate -', and edit the template by hand."
 
 
 def refuse_template_name(file: SourceFile) -> None:
-    if kind := _SUFFIXES.get(file.path.suffix.lower()):
+    if kind := TEMPLATE_SUFFIXES.get(file.path.suffix.lower()):
         raise template_error(Location(file.name), kind)
 
 
@@ -37,6 +42,21 @@ def refuse_if_template(file: SourceFile, offset: int) -> None:
     line = re.sub(r"\"(?:[^\"\\]|\\.)*\"|//.*", '""', file.text[start:end])
     if marker := _MARKERS.search(line):
         raise template_error(file.locate(offset), str(marker.lastgroup).replace("_", " "))
+
+
+def refuse_if_templated(file: SourceFile, start: int, end: int) -> None:
+    """Call when YAML or TOML is broken. A marker derails their parsers some lines later."""
+    for match in _BARE_MARKER.finditer(file.text, start, end):
+        if match.lastgroup:
+            raise template_error(file.locate(match.start()), match.lastgroup.replace("_", " "))
+
+
+def refuse_merge_conflict(file: SourceFile, start: int, end: int) -> None:
+    if marker := _CONFLICT.search(file.text, start, end):
+        place = file.locate(marker.start())
+        raise CannotRun(
+            SYNTAX.at(place, "A merge conflict is marked here.", "Resolve the conflict.")
+        )
 
 
 def template_error(location: Location, kind: str) -> CannotRun:

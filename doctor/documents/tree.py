@@ -1,15 +1,21 @@
 """Parsed values that know where they were written."""
 
+import re
 from collections.abc import Iterator, Sequence
+from copy import copy
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn, Protocol
 
+from doctor.documents.problems import NOT_EDITABLE
 from doctor.documents.source import SourceFile
+from doctor.findings import Finding, Refusal
 
 if TYPE_CHECKING:
     from doctor.documents.changes import Change, Splice
 
 Kind = Literal["object", "array", "scalar"]
+
+_FLUX_VARIABLE = r"\$\$\{|\$\{(?![A-Z_][A-Z0-9_]*\})"
 
 
 class Node:
@@ -61,8 +67,18 @@ class Node:
 
     @property
     def is_one_line(self) -> bool:
-        file = self.document.file
-        return file.line_number(self.start) == file.line_number(self.end)
+        return self.document.is_one_line(self)
+
+    def child(self, key: str) -> "Node | None":
+        """Of repeated keys the last wins."""
+        return next((child for child in reversed(self.children) if child.key == key), None)
+
+    def lineage(self) -> Iterator["Node"]:
+        """The node, its parent, and so on."""
+        node: Node | None = self
+        while node:
+            yield node
+            node = node.parent
 
     def walk(self) -> Iterator["Node"]:
         pending = [self]
@@ -115,10 +131,52 @@ class Document:
         self.comments: list[Comment] = []
         # Where the config is when it is not the whole file, such as `spec.config.raw`.
         self.address: str | None = None
+        # Whether a tool such as Flux may fill in variables before OpenClaw sees the config.
+        self.is_rendered = False
+        # Why the config can be read but not edited.
+        self.read_only: Finding | None = None
+
+    def part(self, root: Node) -> "Document":
+        """The config that is a sub-tree of this document. The sub-tree becomes the part's."""
+        part = copy(self)
+        part.root = root
+        for node in root.walk():
+            node.document = part
+        return part
+
+    def is_one_line(self, node: Node) -> bool:
+        return self.file.line_number(node.start) == self.file.line_number(node.end)
+
+    def is_filled_later(self, text: str) -> bool:
+        """Flux turns `$${NAME}` into a reference, and fills in forms that OpenClaw would not."""
+        return self.is_rendered and bool(re.search(_FLUX_VARIABLE, text))
+
+    def origin(self, node: Node) -> Node:
+        """The node that holds this one's text: another, if this is a YAML alias."""
+        return node
+
+    def is_shared(self, node: Node) -> bool:
+        """Whether the node's text stands for a value in another place too."""
+        return False
+
+    def doubt(self, node: Node) -> str | None:
+        """Why programs disagree about this value, if they do."""
+        return None
 
     @cached_property
     def editor(self) -> Editor:
+        if self.read_only:
+            raise Refusal(self.read_only)
         return self.make_editor()
 
     def make_editor(self) -> Editor:
         raise NotImplementedError
+
+
+def not_editable(node: Node, cause: str, hint: str) -> Finding:
+    place = node.document.file.locate(node.key_start)
+    return NOT_EDITABLE.at(place, f"The edit was not made, because {cause}.", hint)
+
+
+def refuse_edit(node: Node, cause: str, hint: str) -> NoReturn:
+    raise Refusal(not_editable(node, cause, hint))

@@ -1,0 +1,121 @@
+"""JSON5 in a string with escapes, as `kubectl get` and Helm's `quote` print it.
+
+It is parsed and edited as decoded text. Escapes and folding keep the order of all characters that
+are not white space, which leads from a place in that text to its place in the file.
+"""
+
+import json
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from doctor.documents.changes import Change, Draft, Splice, apply_splices
+from doctor.documents.json5 import parse_json5
+from doctor.documents.source import SourceFile
+from doctor.documents.tree import Attached, Comment, Document, Editor, Node
+from doctor.findings import CannotRun
+
+_BLANK_ESCAPE = (
+    r"\\(?:[\snrtvfN_LP]|(?i:(?:x|u00|u000000)(?:0[9a-d]|1[c-f]|20|85|a0)"
+    r"|u(?:0000)?(?:1680|200[\da]|202[89f]|205f|3000)))"
+)
+_ESCAPE = r"\\(?:u[dD][89abAB]..\\u[dD][c-fC-F]..|x..|u....|U........|.)"
+# By opening quote: what stands for one character that is not white space.
+_CHARACTERS = {
+    '"': re.compile(rf"{_BLANK_ESCAPE}|({_ESCAPE}|\S)"),
+    "'": re.compile(r"(''|\S)"),
+    "": re.compile(r"(\S)"),
+}
+
+
+class EscapedDocument(Document):
+    def __init__(self, file: SourceFile, decoded: str, quote: str, start: int, end: int) -> None:
+        super().__init__(file)
+        joined = decoded.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+        self.decoded = SourceFile(file.path, joined)
+        self.inner = [match.start() for match in re.finditer(r"\S", joined)]
+        pattern = _CHARACTERS[quote]
+        spans = [m.span() for m in pattern.finditer(file.text, start, end) if m.lastindex]
+        self.outer = [*spans, (end, end)]
+        try:
+            parsed = parse_json5(self.decoded)
+        except CannotRun as error:
+            finding, where = error.finding, error.finding.location
+            place = self.start_of(self.decoded.offset_of(where.line or 1, where.column or 1))
+            moved = finding.code.at(file.locate(place), finding.message, finding.hint)
+            raise CannotRun(moved) from None
+        self.root = parsed.root
+        self.broken = {node for node in self.root.walk() if not node.is_one_line}
+        self.comments = [Comment(self.start_of(each.start), each.text) for each in parsed.comments]
+        for node in self.root.walk():
+            node.document, node.end = self, self.end_of(node.end)
+            node.key_start, node.start = self.start_of(node.key_start), self.start_of(node.start)
+
+    def is_one_line(self, node: Node) -> bool:
+        return node not in self.broken
+
+    def start_of(self, offset: int) -> int:
+        """The place in the file of the first visible character from this offset on."""
+        return self.outer[min(bisect_left(self.inner, offset), len(self.outer) - 1)][0]
+
+    def end_of(self, offset: int) -> int:
+        """The place in the file behind the last visible character before this offset."""
+        return self.outer[min(bisect_left(self.inner, offset), len(self.outer)) - 1][1]
+
+    def make_editor(self) -> Editor:
+        return _EscapedEditor(self)
+
+
+class _EscapedEditor:
+    """Has the JSON5 editor work on a twin of the document, parsed from the decoded text."""
+
+    def __init__(self, document: EscapedDocument) -> None:
+        self.document = document
+        twin = parse_json5(document.decoded)
+        self.editor = twin.editor
+        self.twins: dict[Any, Any] = {
+            document: twin,
+            **dict(zip(document.root.walk(), twin.root.walk(), strict=True)),
+            **dict(zip(document.comments, twin.comments, strict=True)),
+        }
+        self.comments = dict(zip(twin.comments, document.comments, strict=True))
+
+    def can_copy(self, node: Node, into: Node) -> bool:
+        return self.editor.can_copy(self._twin(node), self._twin(into))
+
+    def can_comment(self, source: Document, inside: Node | None = None) -> bool:
+        return self.editor.can_comment(self._twin(source), self._twin(inside))
+
+    def comments_of(self, member: Node) -> Attached:
+        groups = self.editor.comments_of(self._twin(member))
+        return Attached(*([self.comments[each] for each in group] for group in groups))
+
+    def splices(self, changes: Sequence[Change]) -> Iterator[Splice]:
+        """Each is widened over the white space around it, whose place in the file is not known."""
+        document, text = self.document, self.document.decoded.text
+        runs: list[tuple[int, int, list[Splice]]] = []
+        splices = self.editor.splices([type(c)(*map(self._twin, c)) for c in changes])
+        for splice in sorted(splices, key=lambda splice: splice[:2]):
+            start = len(text[: splice.start].rstrip())
+            end = len(text) - len(text[splice.end :].lstrip())
+            if runs and start <= runs[-1][1]:
+                earlier = runs.pop()
+                runs.append((earlier[0], max(end, earlier[1]), [*earlier[2], splice]))
+            else:
+                runs.append((start, end, [splice]))
+        for start, end, run in runs:
+            new = apply_splices(text[:end], run)[start:]
+            written = json.dumps(new, ensure_ascii=False)[1:-1]
+            first = document.end_of(start) if start else document.start_of(0)
+            yield Splice(first, document.start_of(end), written)
+
+    def _twin(self, part: Any) -> Any:
+        if isinstance(part, Draft):
+            fields = (part.content, part.source, part.above, part.beside, part.below)
+            return Draft(*map(self._twin, fields))
+        if isinstance(part, dict):
+            return {key: self._twin(item) for key, item in part.items()}
+        if isinstance(part, list):
+            return list(map(self._twin, part))
+        return self.twins.get(part, part)

@@ -1,0 +1,77 @@
+"""Which lines and comments belong to each TOML statement."""
+
+from bisect import bisect_left
+from typing import NamedTuple
+
+from doctor.documents.brackets import comments_between
+from doctor.documents.lines import Lines
+from doctor.documents.toml.document import Scope, Statement, TomlDocument
+from doctor.documents.tree import Attached, Comment, Node
+
+
+class Stretch(NamedTuple):
+    """Whole lines."""
+
+    start: int
+    end: int
+
+
+class Layout(Lines):
+    def __init__(self, document: TomlDocument) -> None:
+        super().__init__(document)
+        self.document = document
+
+    def stretch(self, statement: Statement) -> Stretch:
+        """A pair with its comments, or a header with its whole section."""
+        above = self.comments_above(statement.start)
+        start = self.file.line_start(above[0].start if above else statement.start)
+        if statement.is_header:
+            return Stretch(start, self.section_end(statement.scope))
+        return Stretch(start, self.after(statement.end))
+
+    def pairs_end(self, scope: Scope) -> int:
+        last = scope.pairs[-1] if scope.pairs else scope.header
+        return self.after(last.end) if last else self.file.line_start(0)
+
+    def section_end(self, scope: Scope) -> int:
+        """Comments right under a section are its own, unless they run up to the next header."""
+        bare_end = end = self.pairs_end(scope)
+        index = bisect_left(self.comments, (end,))
+        while index < len(self.comments) and self.comment_beside(end):
+            end, index = self.after(end), index + 1
+        return end if end == len(self.text) or self.is_blank(end) else bare_end
+
+    def outermost(self, node: Node) -> Statement | None:
+        """The statement that starts the node's first line."""
+        for each in node.lineage():
+            spelling = self.document.spelling(each)
+            if spelling and not spelling[0].scope.is_inline:
+                scope = self.document.scopes.get(each)
+                return (scope and scope.header) or spelling[0]
+        return None
+
+    def attached(self, node: Node) -> Attached:
+        """Comments on a pair are its value's, and those on a header its table's."""
+        document = self.document
+        scope = document.scopes.get(node)
+        own = document.pairs.get(node) or (scope and scope.header)
+        above: list[Comment] = []
+        beside: list[Comment] = []
+        if own and not own.scope.is_inline:
+            above, beside = self.comments_above(own.start), self.comment_beside(own.end)
+        spans = (
+            (each.start, each.end) if each.scope.is_inline else self.stretch(each)
+            for each in document.spelling(node)
+        )
+        inside = {comment for span in spans for comment in comments_between(document, *span)}
+        return Attached(above, sorted(inside - {*above, *beside}), beside)
+
+    def take_in_comments(self, root: Node) -> None:
+        """Extend each table over its comments, so that they are told apart from those around."""
+        for node in root.walk():
+            spelling = self.document.statements.get(node)
+            if spelling and node.parent and not spelling[0].scope.is_inline:
+                last = spelling[-1]
+                has_header = last.scope.table is node or last.scope.header in spelling[::-1]
+                end = self.section_end(last.scope) if has_header else self.after(last.end)
+                node.start, node.end = self.stretch(spelling[0]).start, end - 1

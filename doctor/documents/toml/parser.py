@@ -1,0 +1,213 @@
+"""Finding the place of every TOML value. tomlkit, which keeps no places, judges and decodes."""
+
+import re
+from typing import Any, NoReturn
+
+import tomlkit
+from tomlkit.exceptions import ParseError, TOMLKitError
+
+from doctor.documents.problems import MAX_DEPTH, MAX_VALUES, SYNTAX, TOO_LARGE
+from doctor.documents.source import BOM, SourceFile, refuse_slow_parse, skip_blanks
+from doctor.documents.templates import refuse_if_templated, refuse_merge_conflict
+from doctor.documents.toml.document import Scope, Statement, TomlDocument
+from doctor.documents.tree import Comment, Kind, Node
+from doctor.findings import CannotRun
+
+_STRING = r""""(?:[^"\\\r\n]++|\\.)*+"|'[^'\r\n]*+'"""
+_KEY = re.compile(rf"[\w-]++|{_STRING}", re.A)
+_SCALAR = re.compile(
+    r'"""(?:[^"\\]++|\\[\s\S]|"{1,2}+(?!"))*+"{3,5}'
+    r"|'''(?:[^']++|'{1,2}+(?!'))*+'{3,5}"
+    rf"|{_STRING}|(?:\d{{4}}-\d\d-\d\d (?=\d))?[\w+.:-]++",
+    re.A,
+)
+_GAP = re.compile(r"[ \t\r\n]*+(#[^\r\n]*+)?")
+_LINE_END = re.compile(r"[ \t]*+(?:[#\n]|\r\n|\Z)")
+
+
+def parse_toml(file: SourceFile) -> TomlDocument:
+    refuse_slow_parse(file, len(file.text), "TOML")
+    parser = _Parser(file)
+    parser.parse()
+    try:
+        tomlkit.parse(file.text.removeprefix(BOM))
+    except TOMLKitError as error:
+        # Its own words may quote the file, secrets included.
+        line = error.line if isinstance(error, ParseError) else 1
+        parser.at = file.offset_of(min(line, file.line_number(len(file.text))), 1)
+        parser.fail("This is not well-formed TOML, or defines a table a second time.")
+    return parser.document
+
+
+class _Parser:
+    def __init__(self, file: SourceFile) -> None:
+        self.file, self.text = file, file.text
+        self.document = TomlDocument(file)
+        self.at = file.line_start(0)
+        self.values = 0
+        self.members: dict[tuple[Node, str], Node] = {}
+
+    def parse(self) -> None:
+        root = self.document.root = self.node("object", None)
+        root.end = len(self.text)
+        scope = self.document.scopes[root] = Scope(root)
+        self.document.statements[root] = []
+        while self.skip_gap() < len(self.text):
+            if self.text[self.at] == "[":
+                scope = self.header()
+            else:
+                self.pair(scope)
+            if not _LINE_END.match(self.text, self.at):
+                self.at = skip_blanks(self.text, self.at)
+                self.fail("Expected the end of the line here.")
+
+    def header(self) -> Scope:
+        start, root = self.at, self.document.root
+        is_item = self.take("[[") or not self.take("[")
+        parent, name = self.path(root)
+        table = self.members.get((parent, name))
+        if table is None:
+            table = self.implied("array" if is_item else "object", parent, name, start)
+        is_open = table in self.document.statements and table not in self.document.scopes
+        if not is_open or is_item != (table.kind == "array"):
+            self.twice(start)
+        if is_item:
+            table = self.implied("object", table, None, start)
+        self.expect("]]" if is_item else "]")
+        table.key_start = start
+        scope = self.document.scopes[table] = Scope(table)
+        scope.header = Statement(table, scope, start, self.at)
+        self.record(scope.header, table)
+        return scope
+
+    def pair(self, scope: Scope) -> None:
+        start = self.at
+        parent, name = self.path(scope.table)
+        key_start = self.key_start
+        if (parent, name) in self.members:
+            self.twice(start)
+        self.expect("=")
+        self.at = skip_blanks(self.text, self.at)
+        node = self.value(parent, name)
+        node.key_start = key_start
+        self.document.pairs[node] = Statement(node, scope, start, node.end)
+        scope.pairs.append(self.document.pairs[node])
+        self.record(scope.pairs[-1], parent)
+
+    def path(self, table: Node) -> tuple[Node, str]:
+        """Read a dotted key. Returns its last name, and the table that the others lead to."""
+        while True:
+            self.key_start = self.at = skip_blanks(self.text, self.at)
+            if not (key := _KEY.match(self.text, self.at)):
+                self.fail("Expected a key here.")
+            name = self.decode(key[0]) if key[0][0] in "\"'" else key[0]
+            self.at = key.end()
+            if not self.take("."):
+                return table, name
+            table = self.members.get((table, name)) or self.implied(
+                "object", table, name, key.start()
+            )
+            if table not in self.document.statements:
+                self.twice(key.start())
+            if table.kind == "array":
+                table = table.children[-1]
+
+    def value(self, parent: Node, name: str | None) -> Node:
+        if not self.text.startswith(("[", "{"), self.at):
+            if not (token := _SCALAR.match(self.text, self.at)):
+                is_string = self.text.startswith(("'", '"'), self.at)
+                self.fail("This string is not closed." if is_string else "Expected a value here.")
+            node = self.node("scalar", parent, name)
+            node.scalar, node.end = self.decode(token[0]), token.end()
+            self.at = node.end
+            return node
+        is_table = self.text[self.at] == "{"
+        node = self.node("object" if is_table else "array", parent, name)
+        closer = "}" if is_table else "]"
+        if is_table:
+            self.document.scopes[node] = Scope(node, is_inline=True)
+        self.at += 1
+        while not self.text.startswith(closer, self.skip_gap()):
+            if is_table:
+                self.pair(self.document.scopes[node])
+            else:
+                self.value(node, None)
+            if not self.text.startswith(closer, self.skip_gap()) and not self.take(","):
+                self.fail(f"Expected ',' or '{closer}' here.")
+        node.end = self.at = self.at + 1
+        return node
+
+    def decode(self, written: str) -> Any:
+        if written[0] in "\"'" and written[:2] != written[0] * 2 and "\\" not in written:
+            return written[1:-1]
+        try:
+            value = tomlkit.value(written).unwrap()
+        except (TOMLKitError, ValueError):
+            if written[0] in "\"'":
+                self.fail(
+                    "This string has an escape that is not valid.", "Write a backslash as \\\\."
+                )
+            self.fail("Expected a value here.", "Text needs quotes.")
+        # A config is JSON in the end, which has no dates.
+        return value if isinstance(value, str | int | float) else written
+
+    def node(self, kind: Kind, parent: Node | None, name: str | None = None) -> Node:
+        node = Node(self.document, kind, self.at, self.at)
+        if kind != "scalar":
+            node.children = []
+        if parent:
+            assert isinstance(parent.children, list)
+            node.key, node.parent, node.index = name, parent, len(parent.children)
+            parent.children.append(node)
+            if name is not None:
+                self.members[parent, name] = node
+        self.values += 1
+        if self.values > MAX_VALUES:
+            self.refuse_size(f"The file holds more than the limit of {MAX_VALUES:,} values.")
+        if kind != "scalar" and len(list(node.lineage())) > MAX_DEPTH:
+            self.refuse_size(f"Values are nested deeper than the limit of {MAX_DEPTH} levels.")
+        return node
+
+    def implied(self, kind: Kind, parent: Node, name: str | None, start: int) -> Node:
+        node = self.node(kind, parent, name)
+        node.key_start = node.start = start
+        self.document.statements[node] = []
+        return node
+
+    def record(self, statement: Statement, table: Node) -> None:
+        for each in table.lineage():
+            if each not in self.document.statements:
+                break
+            self.document.statements[each].append(statement)
+            each.end = max(each.end, statement.end)
+
+    def skip_gap(self) -> int:
+        while (gap := _GAP.match(self.text, self.at)) and gap[0]:
+            if gap[1]:
+                self.document.comments.append(Comment(gap.start(1), gap[1].rstrip()))
+            self.at = gap.end()
+        return self.at
+
+    def take(self, mark: str) -> bool:
+        start = skip_blanks(self.text, self.at)
+        if is_there := self.text.startswith(mark, start):
+            self.at = start + len(mark)
+        return is_there
+
+    def expect(self, mark: str) -> None:
+        if not self.take(mark):
+            self.at = skip_blanks(self.text, self.at)
+            self.fail(f"Expected '{mark}' here.")
+
+    def twice(self, at: int) -> NoReturn:
+        self.at = at
+        self.fail("This key or table is already defined, and TOML allows that only once.")
+
+    def refuse_size(self, message: str) -> NoReturn:
+        raise CannotRun(TOO_LARGE.at(self.file.locate(self.at), message))
+
+    def fail(self, message: str, hint: str | None = None) -> NoReturn:
+        file = self.file
+        refuse_merge_conflict(file, file.line_start(self.at), file.next_line_start(self.at))
+        refuse_if_templated(file, file.line_start(self.at), file.next_line_start(self.at))
+        raise CannotRun(SYNTAX.at(file.locate(self.at), message, hint))

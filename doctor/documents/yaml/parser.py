@@ -1,0 +1,186 @@
+"""Building a tree from ruamel.yaml's events.
+
+Its composed nodes will not do: an alias has its anchor's place, a block ends at the next key, and
+nothing bounds what aliases expand to.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NoReturn
+
+from ruamel.yaml import YAML, events
+
+from doctor.documents.problems import MAX_DEPTH, MAX_VALUES, SYNTAX, TOO_LARGE
+from doctor.documents.source import SourceFile
+from doctor.documents.templates import template_error
+from doctor.documents.tree import Comment, Kind, Node
+from doctor.documents.yaml.document import YamlDocument
+from doctor.documents.yaml.scalars import resolve
+from doctor.findings import CannotRun, Code
+
+_COLON = re.compile(r"[ \t]*:")
+_DASH = re.compile(r"(?:\s|#[^\r\n]*|[!&]\S*|[:?]|(?<![^\r\n\ufeff])---|\ufeff)*+-")
+_COMMENT = re.compile(r"[!&][^\s\[{]*|(#[^\r\n]*)")
+_HEADER_COMMENT = re.compile(r"(?:[!&]\S*\s+)*[|>]\S*[ \t]+(#[^\r\n]*)")
+_TYPED = tuple(f"tag:yaml.org,2002:{name}" for name in ("bool", "int", "float", "null"))
+
+
+class Parser:
+    """Parses a stretch of the file. The limit of values holds for all stretches together."""
+
+    def __init__(self, file: SourceFile) -> None:
+        self.file = file
+        self.text = file.text
+        self.values = 0
+
+    def documents(self, start: int, end: int) -> Iterator[YamlDocument]:
+        self.base = start
+        self.events = YAML(typ="safe", pure=True).parse(self.text[start:end])
+        for event in self.events:
+            if isinstance(event, events.DocumentStartEvent):
+                self.document = YamlDocument(self.file)
+                self.anchors: dict[str, Node] = {}
+                # All before `done` has been read, and searched for comments.
+                self.done = self.base + event.end_mark.index if event.explicit else start
+                self.document.root = self.node(next(self.events), depth=0)
+                closing: Any = next(self.events)
+                self.read_to(self.base + closing.start_mark.index)
+                start = self.done
+                yield self.document
+
+    def node(self, event: Any, depth: int) -> Node:
+        start, end = self.base + event.start_mark.index, self.base + event.end_mark.index
+        if isinstance(event, events.AliasEvent):
+            return self.alias(event.anchor, start, end, depth)
+        self.count(start, depth + isinstance(event, events.CollectionStartEvent))
+        if isinstance(event, events.ScalarEvent):
+            node = self.scalar(event, start, end)
+        else:
+            node = self.container(event, start, end, depth)
+        if event.tag:
+            self.document.tagged.add(node)
+        if event.anchor:
+            self.anchors[event.anchor] = node
+        return node
+
+    def scalar(self, event: Any, start: int, end: int) -> Node:
+        if not (event.value or event.style or event.anchor or event.tag):
+            return Node(self.document, "scalar", self.done, self.done)
+        self.read_to(start)
+        if event.style in ("|", ">"):
+            end = start + len(self.text[start:end].rstrip("\r\n").rstrip(" \t\r\n"))
+            end = self.file.line_end(end) if event.value.strip() else end
+            if header := _HEADER_COMMENT.match(self.text, start, end):
+                self.document.comments.append(Comment(header.start(1), header[1].rstrip()))
+        self.done = end
+        is_typed = event.tag in _TYPED if event.tag else not event.style
+        value = resolve(event.value) if is_typed else event.value
+        return Node(self.document, "scalar", start, end, value)
+
+    def container(self, event: Any, start: int, end: int, depth: int) -> Node:
+        kind: Kind = "object" if isinstance(event, events.MappingStartEvent) else "array"
+        node = Node(self.document, kind, start, end)
+        is_block = not event.flow_style
+        if is_block:
+            self.document.blocks.add(node)
+        elif self.text.startswith("{{", end - 1):
+            raise template_error(self.file.locate(end - 1), "Jinja or Helm")
+        elif start < end and self.text[end - 1] == ("{" if kind == "object" else "["):
+            self.read_to(end)
+            node.start = end - 1
+        else:
+            self.document.irregular.add(node)
+
+        children = []
+        while not isinstance(event := next(self.events), events.CollectionEndEvent):
+            if kind == "object":
+                children.append(self.member(event, node, depth + 1))
+            else:
+                dash = _DASH.match(self.text, self.done) if is_block else None
+                children.append(self.value(event, dash, depth + 1))
+        if not is_block and node not in self.document.irregular:
+            self.read_to(self.base + event.end_mark.index)
+        node.end = self.done
+        node.adopt(self.merged(node, children, depth) if kind == "object" else children)
+        return node
+
+    def member(self, event: Any, parent: Node, depth: int) -> Node:
+        key = self.node(event, depth)
+        colon = _COLON.match(self.text, key.end)
+        if not colon:
+            self.document.irregular.add(parent)
+        node = self.value(next(self.events), colon, depth)
+        is_word = isinstance(event, events.ScalarEvent)
+        node.key = event.value if is_word else str(key.scalar or key.text)
+        node.key_start = key.start
+        return node
+
+    def value(self, event: Any, indicator: re.Match[str] | None, depth: int) -> Node:
+        if indicator:
+            self.read_to(indicator.end())
+        node = self.node(event, depth)
+        if indicator:
+            self.document.heads[node] = indicator.end()
+            if node in self.document.blocks:
+                node.start = indicator.end()
+        return node
+
+    def merged(self, parent: Node, members: list[Node], depth: int) -> list[Node]:
+        """Own keys win over merged ones, and earlier merged objects over later ones."""
+        merges = [m for m in members if m.key == "<<" and self.text.startswith("<<", m.key_start)]
+        if not merges:
+            return members
+        self.document.merges[parent] = merges
+        own = [member for member in members if member not in merges]
+        taken, brought = {member.key for member in own}, []
+        for merge in merges:
+            merge.parent = parent
+            for source in merge.children if merge.kind == "array" else [merge]:
+                if source.kind != "object":
+                    self.fail(merge.key_start, "A merge key takes an object, or a list of them.")
+                brought += [child for child in source.children if child.key not in taken]
+                taken |= {child.key for child in source.children}
+            self.document.borrowed.update(dict.fromkeys(list(merge.walk())[1:], merge))
+        return [*brought, *own]
+
+    def alias(self, name: str, start: int, end: int, depth: int) -> Node:
+        if name not in self.anchors:
+            self.fail(start, "This alias has no anchor before it, or is inside its own anchor.")
+        self.read_to(start)
+        self.done = end
+        anchored = self.anchors[name]
+        self.document.shared.add(anchored)
+        node = Node(self.document, anchored.kind, start, end, anchored.scalar)
+        self.document.aliases[node] = anchored
+        self.expand(node, anchored, node, depth)
+        return node
+
+    def expand(self, copy: Node, original: Node, alias: Node, depth: int) -> None:
+        self.count(alias.start, depth + (copy.kind != "scalar"))
+        children = []
+        for child in original.children:
+            twin = Node(self.document, child.kind, child.start, child.end, child.scalar)
+            twin.key, twin.key_start = child.key, child.key_start
+            self.document.borrowed[twin] = alias
+            self.document.aliases[twin] = self.document.origin(child)
+            self.expand(twin, child, alias, depth + 1)
+            children.append(twin)
+        copy.adopt(children)
+
+    def read_to(self, offset: int) -> None:
+        if self.text.find("#", self.done, offset) >= 0:
+            found = _COMMENT.finditer(self.text, self.done, offset)
+            self.document.comments += (Comment(m.start(), m[1].rstrip()) for m in found if m[1])
+        self.done = max(self.done, offset)
+
+    def count(self, at: int, depth: int) -> None:
+        self.values += 1
+        if depth > MAX_DEPTH:
+            message = f"Values are nested deeper than the limit of {MAX_DEPTH} levels."
+            self.fail(at, message, TOO_LARGE)
+        if self.values > MAX_VALUES:
+            message = f"With aliases expanded, the file is past the limit of {MAX_VALUES:,} values."
+            self.fail(at, message, TOO_LARGE)
+
+    def fail(self, at: int, message: str, code: Code = SYNTAX) -> NoReturn:
+        raise CannotRun(code.at(self.file.locate(at), message))
