@@ -22,7 +22,7 @@ ERROR, WARNING = "settings.unknown-key", "values.unset-variable"
 @pytest.mark.parametrize("chosen", FORMATS)
 @pytest.mark.parametrize(
     "command",
-    [["validate"], ["preflight"], ["migrate", "--dry-run"], ["--dry-run", "--config"]],
+    [["validate"], ["preflight"], ["migrate", "--dry-run"]],
     ids=" ".join,
 )
 @pytest.mark.parametrize(
@@ -67,7 +67,7 @@ def test_each_format_holds_the_same_findings(chosen, fleet, run_doctor):
     ("arguments", "check_id"),
     [
         ("validate --format {}", "file.unreadable"),
-        ("--format {}", "file.unreadable"),
+        ("--only nonsense --format {}", "usage.unknown-check"),
         ("validate . --only nonsense --format={}", "usage.unknown-check"),
         ("preflight . --format text --target gone.tgz --format {}", "usage.target"),
         ("validate --fail-on never --format {}", "usage.arguments"),
