@@ -86,7 +86,8 @@ def check_own_schemas(files: Files, place: Place, thorough: bool = True) -> Step
         except BadFile as error:
             found.append(BAD_SCHEMA.at(place(name), str(error)))
     found = found or list(check_references(schemas, place))
-    return judged("schemas", f"{len(names)} valid, and every reference resolves", found)
+    state = "valid" if thorough else "readable"
+    return judged("schemas", f"{len(names)} {state}, and every reference resolves", found)
 
 
 def check_references(schemas: dict[str, Any], place: Place) -> Iterator[Finding]:

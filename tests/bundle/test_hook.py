@@ -56,12 +56,17 @@ def test_the_repaired_result_is_that_of_our_own_migration(case, ask, run_doctor,
         assert repaired == json.loads(ours.read_bytes())
 
 
-def test_a_plugin_written_as_false_stays_off(ask):
-    saved = {"plugins": {"entries": {"codex-supervisor": {"enabled": True}, "codex": False}}}
-    migrated = with_settings({"supervision": {"enabled": True}})
-    assert (
-        applied(migrated, ask(saved, migrated))["plugins"]["entries"]["codex"]["enabled"] is False
-    )
+@pytest.mark.parametrize("was_on", [True, False])
+@pytest.mark.parametrize("written", [False, "off"])
+def test_a_plugin_written_as_a_scalar_stays_off(written, was_on, ask):
+    saved = {"plugins": {"entries": {"codex-supervisor": {"enabled": was_on}, "codex": written}}}
+    codex = {
+        "config": {"supervision": {"enabled": was_on}},
+        **({"enabled": True} if was_on else {}),
+    }
+    migrated = {"plugins": {"entries": {"codex": codex}}}
+    codex = applied(migrated, ask(saved, migrated))["plugins"]["entries"]["codex"]
+    assert codex == {"enabled": False, "config": {"supervision": {"enabled": False}}}
 
 
 def test_allowing_codex_in_the_legacy_plugins_place_brings_no_tools(ask):

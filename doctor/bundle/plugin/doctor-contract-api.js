@@ -3,6 +3,7 @@
 // The host's config has its variables filled in, so it holds secrets. It goes to the child's
 // standard input and nowhere else, and the child's standard error is never shown.
 import { spawnSync } from "node:child_process";
+import { homedir } from "node:os";
 import { fileURLToPath } from "node:url";
 import { getHealthCheck, registerHealthCheck } from "openclaw/plugin-sdk/health";
 
@@ -14,6 +15,8 @@ const TIMEOUT_MS = 30_000;
 // The host asks for repairs several times in a run, but shows warnings only from a health check.
 const notes = new Map();
 let failed = false;
+// Kept from the first call: a later one gets the config with its `${VAR}` not filled in.
+let command;
 
 export default { id: ID, register() {} };
 
@@ -55,7 +58,8 @@ function ask(cfg, args, input = "") {
 
   let child;
   try {
-    child = run(entry?.config?.command, args, input);
+    command ??= entry?.config?.command?.replace(/^~(?=\/)/, homedir);
+    child = run(args, input);
     const reply = JSON.parse(child.stdout);
     if (Array.isArray(reply.findings)) return reply;
   } catch {
@@ -71,7 +75,7 @@ function ask(cfg, args, input = "") {
   return undefined;
 }
 
-function run(command, args, input) {
+function run(args, input) {
   const options = {
     input,
     encoding: "utf8",
