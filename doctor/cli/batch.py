@@ -14,7 +14,13 @@ from doctor.config.environment import Environment
 from doctor.config.load import ConfigFile, load_file, load_source
 from doctor.config.sharing import PART, Sharing
 from doctor.config.variables import with_dotenv_files
-from doctor.documents.problems import NO_CONFIG, TEMPLATE, TEMPLATE_SKIPPED, UNREADABLE
+from doctor.documents.problems import (
+    CONFIG_SKIPPED,
+    NO_CONFIG,
+    TEMPLATE,
+    TEMPLATE_SKIPPED,
+    UNREADABLE,
+)
 from doctor.documents.source import STANDARD_INPUT, read_stream
 from doctor.findings import CannotRun, DoctorError, Location
 from doctor.report.reporters import Format, make_reporter
@@ -129,8 +135,10 @@ def _attempt(job: Callable[[Path], Result], path: Path, was_named: bool) -> Resu
         code = error.finding.code
         if was_named or code not in (NO_CONFIG, TEMPLATE):
             return failure(path, error)
-        skipped = replace(error.finding, code=TEMPLATE_SKIPPED)
-        return Result(str(path), [skipped], status="skipped") if code == TEMPLATE else None
+        if code == NO_CONFIG and not error.finding.location.path:
+            return None
+        warning = TEMPLATE_SKIPPED if code == TEMPLATE else CONFIG_SKIPPED
+        return Result(str(path), [replace(error.finding, code=warning)], status="skipped")
 
 
 def _is_folder(path: Path) -> bool:

@@ -47,6 +47,8 @@ class Config:
     def awaits_variable(self, setting: Setting) -> bool:
         """Whether the value refers to a variable that this shell does not set."""
         written = setting.written if setting.substituted is not None else ""
+        if written and setting.bodies[-1].document.is_filled_later(written):
+            return True
         return not all(map(self.environment.variables.get, references(written)))
 
 

@@ -19,6 +19,11 @@ TEMPLATE_SKIPPED = Code(
     Severity.WARNING,
     "A search of a folder found a template that may render a config, and could not check it.",
 )
+CONFIG_SKIPPED = Code(
+    "file.config-skipped",
+    Severity.WARNING,
+    "A search of a folder found what looks like a config in an unusual place. Pass --at for it.",
+)
 NO_CONFIG = Code("file.no-config", Severity.ERROR, "The file holds no OpenClaw config.")
 NOT_EDITABLE = Code(
     "edit.refused",
