@@ -45,12 +45,14 @@ class Gateway:
 
     @asynccontextmanager
     async def socket(self, *, authenticated=False, **options):
-        """A bare WebSocket whose challenge has been read."""
+        """A bare WebSocket whose challenge has been read, into its `challenge`."""
         async with (
             aiohttp.ClientSession() as session,
             session.ws_connect(self.url, **options) as ws,
         ):
-            assert (await ws.receive_json())["event"] == "connect.challenge"
+            first = await ws.receive_json()
+            assert first["event"] == "connect.challenge"
+            ws.challenge = first["payload"]
             if authenticated:
                 assert (await ask(ws, "connect", as_operator(self.token)({})))["ok"]
             yield ws

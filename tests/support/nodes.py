@@ -16,6 +16,7 @@ from doctor.runtime.wire.node_commands import (
     LIST_TURNS,
     RESULT_METHOD,
 )
+from tests.support.gateway import hosts_of
 
 SCOPES = ("operator.write", "operator.pairing")
 
@@ -150,3 +151,7 @@ async def until_status(operator, node_id, **expected):
         return any(expected.items() <= node.items() for node in nodes if node["nodeId"] == node_id)
 
     await until(matching)
+
+
+async def node_hosts(operator, **params):
+    return [host for host in await hosts_of(operator, **params) if host["kind"] == "node"]

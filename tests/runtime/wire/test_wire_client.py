@@ -7,7 +7,11 @@ from doctor.runtime.wire.errors import Unreachable
 
 
 @pytest.mark.parametrize(
-    "url", ["ws://localhost:1", "ws://[::1]:1", "ws://192.168.1.5", "wss://gateway.example/path"]
+    "url",
+    [
+        *("ws://localhost:1", "ws://[::1]:1", "wss://gateway.example/path"),
+        *("ws://192.168.1.5", "ws://172.31.0.1", "ws://100.64.0.1", "ws://[fd00::5]"),
+    ],
 )
 def test_a_token_may_go_over_tls_or_a_private_network(url):
     assert check_url(url) is None
@@ -15,7 +19,11 @@ def test_a_token_may_go_over_tls_or_a_private_network(url):
 
 @pytest.mark.parametrize(
     "url",
-    ["ws://gateway.example", "ws://8.8.8.8", "http://localhost", "ws://[", "ws://localhost:x", ""],
+    [
+        *("ws://gateway.example", "ws://localhost.example", "ws://10.0.0.1@gateway.example"),
+        *("ws://203.0.113.9", "ws://172.32.0.1", "ws://0.0.0.0", "ws://[2001:db8::1]"),
+        *("http://localhost", "ws://[", "ws://localhost:x", ""),
+    ],
 )
 def test_any_other_url_is_refused(url):
     with pytest.raises(Unreachable):
