@@ -48,7 +48,7 @@ _ANY_VALUE = re.compile(
     r"|(?:(?<=.)\[|,|^)[ \t]*+([^\s\"'{}\[\],:=/#][^\r\n\"'{}\[\],:=]*+=*+)(?=[,\]}\r\n]|\Z)",
     re.M,
 )
-_KEY_IN_COMMENT = re.compile(r"([\w-]{1,60}+)[\"']?[ \t]{0,9}[:=]")
+_KEY_IN_COMMENT = re.compile(r"([\w-]{1,60}+)[\"']?[ \t]{0,9}[:=\]]")
 
 
 def secret_values(text: str, documents: Sequence["Document"]) -> list[Span]:
