@@ -162,7 +162,8 @@ def _run(target: Target, work: Callable[["Link"], Awaitable[_T]]) -> _T:
 
     if target.url is None and (running := _running_gateway(target.config, target.profile)):
         target = target._replace(url=running.url, token=running.token)
-    return run_linked(target, work, scopes=("operator.write", "operator.pairing"))
+    # With any lesser scope, OpenClaw's Gateway refuses to approve a node's device.
+    return run_linked(target, work, scopes=("operator.admin",))
 
 
 def _running_gateway(config: Path | None, profile: str | None) -> "RunningGateway | None":

@@ -18,7 +18,8 @@ from doctor.runtime.wire.node_commands import (
 )
 from tests.support.gateway import hosts_of
 
-SCOPES = ("operator.write", "operator.pairing")
+# OpenClaw lets only an admin approve a node's device.
+SCOPES = ("operator.admin",)
 
 
 def row(number=1, **fields):
