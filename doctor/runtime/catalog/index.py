@@ -40,7 +40,9 @@ class Pace(NamedTuple):
     # How long a request waits for an unfinished index, before it settles for a cursor.
     patience: float = 5
     # Sweeps are at least this many times their own duration apart, however large the home.
-    rest: float = 10
+    sweep_rest: float = 4
+    # The same for the batches of a rescan, which is in no hurry.
+    rest: float = 20
 
 
 class TitleIndex:
@@ -136,7 +138,7 @@ class TitleIndex:
 
     async def _sweep(self, took: float) -> None:
         while True:
-            await asyncio.sleep(max(self._pace.sweep, took * self._pace.rest))
+            await asyncio.sleep(max(self._pace.sweep, took * self._pace.sweep_rest))
             began = time.monotonic()
             swept = [entry async for batch in self._batches() for entry in batch.entries]
             # A thread that was used meanwhile has moved to the top, behind the sweep's back.

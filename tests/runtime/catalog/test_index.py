@@ -127,5 +127,5 @@ def test_the_default_pace_finds_even_a_copied_in_thread_within_30_seconds():
     assert any(NEWEST_RESCANS)
 
 
-def test_the_default_pace_finds_a_rename_within_30_seconds_if_a_sweep_takes_2():
-    assert max(Pace().sweep, 2 * Pace().rest) + 2 * 2 < 30
+def test_the_default_pace_finds_a_rename_within_30_seconds_if_a_sweep_takes_5():
+    assert max(Pace().sweep, 5 * Pace().sweep_rest) + 2 * 5 <= 30

@@ -19,7 +19,7 @@ from tests.support.codex import eventually, is_running, make_settings, stdio
 from tests.support.gateway import listed
 from tests.support.make_codex_home import make_codex_home
 
-BRISK = Pace(newest=0.05, sweep=0.1, first_rescan=0.1, rescan=0.1, rest=0)
+BRISK = Pace(newest=0.05, sweep=0.1, first_rescan=0.1, rescan=0.1, sweep_rest=0, rest=0)
 BOTH_WAYS = pytest.mark.parametrize("pace", [None, Pace()], ids=["scan", "index"])
 
 
