@@ -4,6 +4,7 @@ A part cannot be judged or migrated alone: what denies or overrides it may be el
 """
 
 import os
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +12,7 @@ from pathlib import Path
 from doctor.config.environment import Environment
 from doctor.config.includes import INCLUDE
 from doctor.config.load import load_file
+from doctor.documents.problems import NO_CONFIG
 from doctor.documents.source import read_file
 from doctor.findings import Code, DoctorError, Severity
 
@@ -19,6 +21,7 @@ PART = Code(
     Severity.INFO,
     "Another of the named files includes this one, so it is checked there and not by itself.",
 )
+_FILE_NAME = re.compile(r"""["']([^"'\n\0]+\.json[5c]?)(?=["'])""")
 
 
 class Sharing:
@@ -35,7 +38,7 @@ class Sharing:
             with suppress(DoctorError):
                 if INCLUDE in read_file(Path(name)).text and _real(name) not in self._seen:
                     self._seen.add(_real(name))
-                    for part in load_file(Path(name), self._environment, self._at).includes:
+                    for part in self._parts_of(Path(name)):
                         self._includers.setdefault(_real(part), []).append(name)
 
     def learn_neighbours(self, config: Path) -> None:
@@ -46,6 +49,28 @@ class Sharing:
     def configs_including(self, path: str | Path) -> list[str]:
         names = self._includers.get(_real(path), []) if self._includers else []
         return [name for name in names if _real(name) not in self._includers]
+
+    def _parts_of(self, config: Path) -> Iterable[Path]:
+        try:
+            return load_file(config, self._environment, self._at).includes
+        except DoctorError as error:
+            return () if error.finding.code == NO_CONFIG else _mentioned_in(config)
+
+
+def _mentioned_in(config: Path) -> list[Path]:
+    """What a broken config includes is unknown, so any file that it leads to by name counts."""
+    found = {_real(config): config}
+    pending = [config]
+    while pending:
+        path = pending.pop()
+        with suppress(DoctorError):
+            text = read_file(path).text
+            for name in _FILE_NAME.findall(text) if INCLUDE in text else ():
+                part = path.parent / name
+                if _real(part) not in found:
+                    found[_real(part)] = part
+                    pending.append(part)
+    return list(found.values())[1:]
 
 
 def _real(path: str | Path) -> str:

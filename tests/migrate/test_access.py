@@ -117,6 +117,13 @@ class TestSharedFiles:
         assert (run.exit_code, snapshot(folder)) == (1, before)
         assert "migration.shared-conflict" in run.ids()
 
+    def test_a_part_of_a_broken_config_is_not_migrated_alone(self, write_config, run_doctor):
+        part = write_config(config({LEGACY: RUNNING}), "fleet/parts/plugins.json")
+        write_config('{ $include: "parts/plugins.json" oops }', "fleet/openclaw.json")
+        before = part.read_bytes()
+        run = run_doctor("migrate", "fleet", "--json")
+        assert (run.ids(), part.read_bytes()) == (["file.syntax"], before)
+
     def test_configs_that_agree_are_all_migrated(self, fleet, run_doctor):
         folder = fleet(tools={"deny": [LEGACY]})
         run = run_doctor("migrate", *sorted(folder.iterdir()), "--json")
