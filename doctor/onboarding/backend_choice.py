@@ -10,7 +10,7 @@ from doctor.config.load import Config
 from doctor.config.settings import SecretRef
 from doctor.config.tree import Setting
 from doctor.documents.masking import redact
-from doctor.onboarding.backend_failures import INCOMPLETE, BackendFailed
+from doctor.onboarding.backend_failures import INCOMPLETE, UNAUTHORIZED, BackendFailed
 from doctor.onboarding.backend_flags import BackendFlags, Kind
 
 
@@ -59,9 +59,9 @@ def _from_flags(config: Config, flags: BackendFlags, kind: Kind) -> Backend:
     if not flags.model:
         raise _incomplete(f"--backend {kind} needs --model.")
     vendor = _VENDORS[kind.partition("-")[0]]
-    url = flags.base_url or vendor.base_url
-    label = f"{flags.model} at {redact(url)}"
-    return Backend(kind, flags.model, label, url, _key(config, flags, None, vendor))
+    key = _key(config, flags, None, vendor)
+    url = flags.base_url or _vendors_url(vendor, key)
+    return Backend(kind, flags.model, f"{flags.model} at {redact(url)}", url, key)
 
 
 def _from_config(config: Config, flags: BackendFlags, reference: str, label: str) -> Backend:
@@ -98,9 +98,17 @@ def _from_config(config: Config, flags: BackendFlags, reference: str, label: str
         for header in (layer / "headers").members
         if (secret := secret_of(header))
     }
-    url = url or (vendor.base_url if vendor else "")
+    url = url or (_vendors_url(vendor, key or headers) if vendor else "")
     label = f"{label} at {redact(flags.base_url or address.written or url)}"
     return Backend(kind, model, label, url, key, tuple(headers.items()))
+
+
+def _vendors_url(vendor: _Vendor, credentials: object) -> str:
+    if not credentials and vendor.kind is not Kind.OLLAMA:
+        message = f"{vendor.key_variable} is not set, and we do not open OpenClaw's own logins."
+        hint = "Set it, name another variable with --api-key-env, or pass --backend-verified."
+        raise BackendFailed(UNAUTHORIZED, message, hint)
+    return vendor.base_url
 
 
 def _codex(flags: BackendFlags, model: str | None, label: str | None) -> Backend:

@@ -50,7 +50,9 @@ def check_over_http(
         if code == failures.UNAUTHORIZED and not key:
             words = ", and we had no key to send"
         raise BackendFailed(code, f"The backend answered HTTP {status}{words}.")
-    if not isinstance(fields.get(call.answer), list):
+    answer = fields.get(call.answer)
+    # A model that spends its few tokens on reasoning leaves any list empty but the choices.
+    if not isinstance(answer, list) or (call.answer == "choices" and not answer):
         raise BackendFailed(failures.BAD_REPLY, f"The reply is not one of the {backend.kind} API.")
 
 

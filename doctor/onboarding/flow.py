@@ -56,6 +56,8 @@ class Onboarding:
             self._steps()
         except Skip as skip:
             return self._result(skip.reason, str(skip), skip.findings)
+        except OSError as error:
+            return self._result(Reason.SYSTEM_ERROR, f"A step could not be taken: {error}.", ())
         if self._backups:
             return self._result(Reason.CHECKS_PASSED, "Supervision is enabled.", self._notes)
         return self._result(Reason.ALREADY_ENABLED, "Supervision is already enabled.", ())

@@ -27,6 +27,7 @@ class Reason(StrEnum):
     NOT_CONFIRMED = "not-confirmed"
     INSTALL_FAILED = "install-failed"
     WRITE_FAILED = "write-failed"
+    SYSTEM_ERROR = "system-error"
 
 
 class Skip(Exception):

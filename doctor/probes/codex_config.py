@@ -42,8 +42,9 @@ def check_codex_config(home: Path) -> Finding | None:
     except CannotRun as error:
         message = str(error).replace("OpenClaw", "Codex")
         return BROKEN.at(error.finding.location, message, "Make it a readable UTF-8 file.")
-    # Codex accepts a BOM, which tomlkit rejects, and tomlkit miscounts lines that end in CRLF.
-    return _check_syntax(SourceFile(path, text.removeprefix(BOM).replace("\r\n", "\n")))
+    # tomlkit rejects a BOM, which Codex accepts, and counts lines rightly only with plain breaks.
+    text = re.sub("[\x85\u2028\u2029]", "?", text.removeprefix(BOM).replace("\r\n", "\n"))
+    return _check_syntax(SourceFile(path, text))
 
 
 def _check_syntax(source: SourceFile) -> Finding | None:
