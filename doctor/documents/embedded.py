@@ -7,7 +7,7 @@ from contextlib import suppress
 from doctor.documents.escaped import EscapedDocument
 from doctor.documents.json5 import parse_json5
 from doctor.documents.source import NEWLINE
-from doctor.documents.tree import Document, Node, not_editable
+from doctor.documents.tree import Document, Node
 from doctor.findings import CannotRun
 
 _OPENING = re.compile(r"(?:[!&]\S*\s+)*(?:(?P<block>[|>])[^\r\n]*|(?P<quote>\"\"\"|'''|[\"']))?")
@@ -36,7 +36,7 @@ def parse_embedded(string: Node) -> Document:
             return verbatim
     cause = "folding or quoting makes this text mean something else than it shows"
     hint = "Keep it as a literal block, 'openclaw.json: |', and run this again."
-    escaped.read_only = not_editable(string, cause, hint)
+    escaped.read_only = string, cause, hint
     return escaped
 
 

@@ -2,16 +2,16 @@
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from doctor.documents.json5 import parse_json5
-from doctor.documents.masking import redact
+from doctor.documents.masking import Span, redact
 from doctor.documents.places import find_places, follow, is_config, path_of, unusual_places
 from doctor.documents.problems import NO_CONFIG
 from doctor.documents.source import SourceFile
-from doctor.documents.templates import refuse_template_name
-from doctor.documents.tree import Document, Node, not_editable
-from doctor.findings import CannotRun
+from doctor.documents.templates import refuse_template_name, template_error
+from doctor.documents.tree import Document, Node
+from doctor.findings import CannotRun, Location
 
 CONFIG_NAME = re.compile(r"(?:.*[._-])?(?:openclaw|clawdbot)\.json[5c]?")
 FORMATS = {
@@ -21,7 +21,8 @@ FORMATS = {
 }
 _FIRST_STATEMENT = re.compile(
     r"""\ufeff?(?:\s|\#[^\r\n]*)*+(?:
-        (?P<json5>\{|//|/\*)
+        (?P<nix>let\s|\{[\w\s,.?]*+\}[ \t]*:)
+      | (?P<json5>\{|//|/\*)
       | (?P<toml>\[\[?[ \t]*[A-Za-z_"'][^\r\n,\]]*\]\]?[ \t]*(?:[\#\r\n]|\Z)|[\w"'.$ \t-]++=)
       | (?P<yaml>---|%YAML|-\s|[^\r\n]*?:(?:\s|\Z))
     )""",
@@ -44,6 +45,7 @@ def parse_file(file: SourceFile, at: str | None = None) -> list[Document]:
         for whole in wholes
         for node in _places(whole.root, at)
     }
+    file.foreign = sorted({*file.foreign, *_foreign_values(wholes, places)})
     configs = [_config_at(whole, node) for node, whole in places.items()]
     if not configs:
         _point_to_unusual_place(wholes)
@@ -77,6 +79,8 @@ def _parse(file: SourceFile, language: str, every: bool) -> Iterator[Document]:
         from doctor.documents.toml.parser import parse_toml
 
         yield parse_toml(file)
+    elif language == "nix":
+        raise template_error(Location(file.name), "Nix")
     else:
         yield parse_json5(file)
 
@@ -94,6 +98,17 @@ def _places(root: Node, at: str | None) -> list[Node]:
     return [node] if node and (node.kind == "object" or isinstance(node.scalar, str)) else []
 
 
+def _foreign_values(wholes: list[Document], places: Container[Node]) -> Iterator[Span]:
+    """Strings outside the configs, and those that an alias may put under a secret's key."""
+    for whole in wholes:
+        for node in whole.root.walk():
+            if isinstance(node.scalar, str) and whole.origin(node) is node and node not in places:
+                is_inside = any(each in places for each in node.lineage())
+                if not is_inside or whole.is_shared(node):
+                    is_block = node.text.startswith(("|", ">"))
+                    yield (whole.file.line_end(node.start) if is_block else node.start), node.end
+
+
 def _config_at(whole: Document, node: Node) -> Document:
     from doctor.documents.embedded import parse_embedded
     from doctor.documents.unknowns import refuse_unknown_values
@@ -103,10 +118,10 @@ def _config_at(whole: Document, node: Node) -> Document:
     refuse_unknown_values(config)
     if node.kind == "scalar" and whole.is_shared(node):
         cause = "this text has an anchor, and the aliases that use it would change too"
-        config.read_only = not_editable(node, cause, "Give each alias its own copy.")
+        config.read_only = node, cause, "Give each alias its own copy."
     if seal := follow(whole.root, "sops.mac"):
         cause = "SOPS has sealed the file, and would no longer decrypt it"
-        config.read_only = not_editable(seal, cause, "Decrypt it, run this again, and encrypt it.")
+        config.read_only = seal, cause, "Decrypt it, run this again, and encrypt it."
     return config
 
 

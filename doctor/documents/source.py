@@ -31,6 +31,8 @@ class SourceFile:
         self.exists = exists
         # Filled in by whoever parses the text.
         self.documents: list[Document] = []
+        # Never shown, whatever they look like: values that are not the config's. In order.
+        self.foreign: list[masking.Span] = []
         self._masked_lines: dict[int, str] = {}
 
     @property
@@ -51,11 +53,10 @@ class SourceFile:
         if number not in self._masked_lines:
             start = self._line_starts[number - 1]
             line = self.text[start : self.next_line_start(start)].rstrip("\r\n")
-            first = bisect_right(self._secrets, start, key=lambda span: span[1])
-            last = bisect_right(self._secrets, start + len(line), key=lambda span: span[0])
             spans = [
                 (max(left - start, 0), min(right - start, len(line)))
-                for left, right in self._secrets[first:last]
+                for hidden in (self._secrets, self.foreign)
+                for left, right in _touching(hidden, start, start + len(line))
             ]
             self._masked_lines[number] = masking.mask(line, spans)
         return self._masked_lines[number]
@@ -98,6 +99,11 @@ class SourceFile:
         before = "..." * bool(left) + masking.show(line[left:column])
         after = masking.show(line[column:right]) + "..." * (right < len(line))
         return Location(self.name, number, column + 1, path, before + after, len(before))
+
+
+def _touching(spans: list[masking.Span], start: int, end: int) -> list[masking.Span]:
+    first = bisect_right(spans, start, key=lambda span: span[1])
+    return spans[first : bisect_right(spans, end, key=lambda span: span[0])]
 
 
 _BLANKS = re.compile(r"[ \t]*")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn, Protocol
 
 from doctor.documents.problems import NOT_EDITABLE
 from doctor.documents.source import SourceFile
-from doctor.findings import Finding, Refusal
+from doctor.findings import Refusal
 
 if TYPE_CHECKING:
     from doctor.documents.changes import Change, Splice
@@ -133,8 +133,8 @@ class Document:
         self.address: str | None = None
         # Whether a tool such as Flux may fill in variables before OpenClaw sees the config.
         self.is_rendered = False
-        # Why the config can be read but not edited.
-        self.read_only: Finding | None = None
+        # Why the config can be read but not edited: the place, the cause and a hint.
+        self.read_only: tuple[Node, str, str] | None = None
 
     def part(self, root: Node) -> "Document":
         """The config that is a sub-tree of this document. The sub-tree becomes the part's."""
@@ -166,17 +166,13 @@ class Document:
     @cached_property
     def editor(self) -> Editor:
         if self.read_only:
-            raise Refusal(self.read_only)
+            refuse_edit(*self.read_only)
         return self.make_editor()
 
     def make_editor(self) -> Editor:
         raise NotImplementedError
 
 
-def not_editable(node: Node, cause: str, hint: str) -> Finding:
-    place = node.document.file.locate(node.key_start)
-    return NOT_EDITABLE.at(place, f"The edit was not made, because {cause}.", hint)
-
-
 def refuse_edit(node: Node, cause: str, hint: str) -> NoReturn:
-    raise Refusal(not_editable(node, cause, hint))
+    place = node.document.file.locate(node.key_start)
+    raise Refusal(NOT_EDITABLE.at(place, f"The edit was not made, because {cause}.", hint))

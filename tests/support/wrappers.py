@@ -1,4 +1,4 @@
-"""A value written out as untidy YAML or TOML. Every comment is numbered, so that it can be traced."""
+"""A value written out as untidy YAML or TOML. Comments are numbered, so that each can be traced."""
 
 import json
 import re

@@ -51,6 +51,11 @@ class TomlDocument(Document):
 
         return TomlEditor(self)
 
+    def dotted_pairs(self, table: Node) -> list[Statement]:
+        """The pairs whose dotted keys lead through a table that has no scope of its own."""
+        outer = set(table.lineage())
+        return [each for each in self.statements.get(table, ()) if each.scope.table in outer]
+
     def spelling(self, node: Node) -> list[Statement]:
         """The statements that go when the node goes. An item of a bracketed list has none."""
         return [self.pairs[node]] if node in self.pairs else self.statements.get(node, [])

@@ -17,7 +17,7 @@ from doctor.documents.changes import (
 )
 from doctor.documents.toml.document import Scope, Statement, TomlDocument
 from doctor.documents.toml.inline import InlineEdit, inline_splices
-from doctor.documents.toml.layout import Layout
+from doctor.documents.toml.layout import Layout, Stretch
 from doctor.documents.toml.writer import Path, Writer, all_comments, is_table_array
 from doctor.documents.tree import Attached, Comment, Document, Node
 
@@ -52,6 +52,7 @@ class _Edit:
         self.pairs: list[Splice] = []
         self.sections: list[Splice] = []
         self.others: list[Splice] = []
+        self.gone: list[Stretch] = []
         self.inline: defaultdict[Scope, InlineEdit] = defaultdict(InlineEdit)
         # New pairs for tables that only their sub-tables' headers imply.
         self.headless: defaultdict[Node, dict[str, Draft]] = defaultdict(dict)
@@ -83,7 +84,7 @@ class _Edit:
             self.add_header(table, members)
         for scope, edit in self.inline.items():
             self.others += inline_splices(scope, edit, self.writer.padding)
-        return [*self.pairs, *self.sections, *self.others]
+        return [*self.pairs, *self.sections, *self.others, *self.layout.removals(self.gone)]
 
     def _emptied(self, changes: Sequence[Change]) -> dict[Node, list[Comment]]:
         """The tables that only their members imply, and that would vanish with the last one."""
@@ -116,13 +117,11 @@ class _Edit:
             if statement.scope.is_inline:
                 self.inline[statement.scope].removed[statement] = None
             elif statement.is_header or statement.scope not in headers:
-                start, end = self.layout.stretch(statement)
-                is_set_apart = self.layout.is_blank(end) or end == len(self.layout.text)
-                if start == self.file.line_start(0):
-                    end = self.layout.blanks_after(end)
-                elif is_set_apart and not kept:
-                    start = self.layout.blanks_before(start)
-                self.others.append(Splice(start, end, ""))
+                stretch = self.layout.stretch(statement)
+                if kept:
+                    self.others.append(Splice(*stretch, ""))
+                else:
+                    self.gone.append(stretch)
 
     def supersede(self, node: Node, key: str, draft: Draft) -> None:
         assert node.parent
@@ -160,9 +159,8 @@ class _Edit:
     def insert(self, table: Node, key: str, draft: Draft, compact: bool, first: bool) -> None:
         statements = self.document.statements.get(table, [])
         scope = self.document.scopes.get(table)
-        lineage = set(table.lineage())
         # The table's pairs must all be in one scope: its own, or that of its dotted keys.
-        pairs = scope.pairs if scope else [s for s in statements if s.scope.table in lineage]
+        pairs = scope.pairs if scope else self.document.dotted_pairs(table)
         scope = pairs[0].scope if pairs else scope
         if scope and scope.is_inline:
             path = (*_path(table, scope.table), key)

@@ -1,9 +1,11 @@
 """Which lines and comments belong to each TOML statement."""
 
 from bisect import bisect_left
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from doctor.documents.brackets import comments_between
+from doctor.documents.changes import Splice
 from doctor.documents.lines import Lines
 from doctor.documents.toml.document import Scope, Statement, TomlDocument
 from doctor.documents.tree import Attached, Comment, Node
@@ -40,6 +42,19 @@ class Layout(Lines):
         while index < len(self.comments) and self.comment_beside(end):
             end, index = self.after(end), index + 1
         return end if end == len(self.text) or self.is_blank(end) else bare_end
+
+    def removals(self, stretches: Iterable[Stretch]) -> Iterator[Splice]:
+        """Of the blank lines around what goes, one side's are enough."""
+        runs: list[Stretch] = []
+        for start, end in sorted(stretches):
+            is_next = runs and self.blanks_before(start) <= runs[-1].end
+            runs.append(Stretch(runs.pop().start if is_next else start, end))
+        for start, end in runs:
+            if start == self.file.line_start(0):
+                end = self.blanks_after(end)
+            elif self.is_blank(end) or end == len(self.text):
+                start = self.blanks_before(start)
+            yield Splice(start, end, "")
 
     def outermost(self, node: Node) -> Statement | None:
         """The statement that starts the node's first line."""

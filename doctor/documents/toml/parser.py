@@ -73,6 +73,8 @@ class _Parser:
             self.twice(start)
         if is_item:
             table = self.implied("object", table, None, start)
+        elif self.document.dotted_pairs(table):
+            self.twice(start)
         self.expect("]]" if is_item else "]")
         table.key_start = start
         scope = self.document.scopes[table] = Scope(table)

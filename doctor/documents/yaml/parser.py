@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from typing import Any, NoReturn
 
 from ruamel.yaml import YAML, events
+from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml.scanner import Scanner
 
 from doctor.documents.problems import MAX_DEPTH, MAX_VALUES, SYNTAX, TOO_LARGE
 from doctor.documents.source import SourceFile
@@ -23,6 +25,20 @@ _DASH = re.compile(r"(?:\s|#[^\r\n]*|[!&]\S*|[:?]|(?<![^\r\n\ufeff])---|\ufeff)*
 _COMMENT = re.compile(r"[!&][^\s\[{]*|(#[^\r\n]*)")
 _HEADER_COMMENT = re.compile(r"(?:[!&]\S*\s+)*[|>]\S*[ \t]+(#[^\r\n]*)")
 _TYPED = tuple(f"tag:yaml.org,2002:{name}" for name in ("bool", "int", "float", "null"))
+_MAX_ALIASED_VALUES = 50_000
+
+
+class TooDeep(MarkedYAMLError):
+    pass
+
+
+class _ShallowScanner(Scanner):
+    """The scanner reads far ahead of its events, in time that is quadratic in the open brackets."""
+
+    def fetch_flow_collection_start(self, TokenClass: Any, to_push: str) -> None:
+        if self.flow_level > MAX_DEPTH:
+            raise TooDeep(problem_mark=self.reader.get_mark())
+        super().fetch_flow_collection_start(TokenClass, to_push)
 
 
 class Parser:
@@ -31,11 +47,13 @@ class Parser:
     def __init__(self, file: SourceFile) -> None:
         self.file = file
         self.text = file.text
-        self.values = 0
+        self.values = self.aliased = 0
 
     def documents(self, start: int, end: int) -> Iterator[YamlDocument]:
-        self.base = start
-        self.events = YAML(typ="safe", pure=True).parse(self.text[start:end])
+        self.base = self.done = start
+        reader = YAML(typ="safe", pure=True)
+        reader.Scanner = _ShallowScanner
+        self.events = reader.parse(self.text[start:end])
         for event in self.events:
             if isinstance(event, events.DocumentStartEvent):
                 self.document = YamlDocument(self.file)
@@ -157,6 +175,12 @@ class Parser:
 
     def expand(self, copy: Node, original: Node, alias: Node, depth: int) -> None:
         self.count(alias.start, depth + (copy.kind != "scalar"))
+        self.aliased += 1
+        if self.aliased > _MAX_ALIASED_VALUES:
+            message = (
+                f"The aliases stand for more than the limit of {_MAX_ALIASED_VALUES:,} values."
+            )
+            self.fail(alias.start, message, TOO_LARGE)
         children = []
         for child in original.children:
             twin = Node(self.document, child.kind, child.start, child.end, child.scalar)
@@ -176,11 +200,13 @@ class Parser:
     def count(self, at: int, depth: int) -> None:
         self.values += 1
         if depth > MAX_DEPTH:
-            message = f"Values are nested deeper than the limit of {MAX_DEPTH} levels."
-            self.fail(at, message, TOO_LARGE)
+            self.refuse_depth(at)
         if self.values > MAX_VALUES:
-            message = f"With aliases expanded, the file is past the limit of {MAX_VALUES:,} values."
+            message = f"The file holds more than the limit of {MAX_VALUES:,} values."
             self.fail(at, message, TOO_LARGE)
+
+    def refuse_depth(self, at: int) -> NoReturn:
+        self.fail(at, f"Values are nested deeper than the limit of {MAX_DEPTH} levels.", TOO_LARGE)
 
     def fail(self, at: int, message: str, code: Code = SYNTAX) -> NoReturn:
         raise CannotRun(code.at(self.file.locate(at), message))

@@ -13,12 +13,13 @@ from doctor.documents.source import SourceFile, refuse_slow_parse
 from doctor.documents.templates import refuse_if_templated, refuse_merge_conflict
 from doctor.documents.tree import Node
 from doctor.documents.yaml.document import YamlDocument
-from doctor.documents.yaml.parser import Parser
+from doctor.documents.yaml.parser import Parser, TooDeep
 from doctor.findings import CannotRun
 
 _DOCUMENT_START = re.compile(r"^(?:%.*\n(?:[ \t]*(?:#.*)?\r?\n){0,9}){0,9}---(?!\S)", re.M)
 _IS_RESOURCE = re.compile(r"^kind:", re.M)
-_MAY_HOLD_CONFIG = re.compile(r"openclaw\.json|plugins|configOverrides|\braw:|\$include|\{[{%]")
+_SIGNS = ("openclaw.json", "plugins", "raw:", "HelmRelease", "valuesObject", "{{", "{%")
+_BLANK = re.compile(r"\s*")
 # The parser's own words may quote the file, secrets included.
 _CAUSES = {
     "mapping values are not allowed": "A ':' cannot stand here. Check the indentation and quotes.",
@@ -39,11 +40,13 @@ def parse_yaml(file: SourceFile, every: bool = False) -> Iterator[YamlDocument]:
     """
     text = file.text
     cuts = sorted({0, len(text), *(match.start() for match in _DOCUMENT_START.finditer(text))})
-    stretches = [
-        span
-        for span in pairwise(cuts)
-        if every or not _IS_RESOURCE.search(text, *span) or _MAY_HOLD_CONFIG.search(text, *span)
-    ]
+    stretches = []
+    for start, end in pairwise(cuts):
+        is_resource = not every and _IS_RESOURCE.search(text, start, end)
+        if is_resource and not any(text.find(word, start, end) >= 0 for word in _SIGNS):
+            file.foreign.append((file.line_end(start), end - 1))
+        else:
+            stretches.append((start, end))
     refuse_slow_parse(file, sum(end - start for start, end in stretches), "YAML")
     parser = Parser(file)
     for start, end in stretches:
@@ -51,6 +54,8 @@ def parse_yaml(file: SourceFile, every: bool = False) -> Iterator[YamlDocument]:
             for document in parser.documents(start, end):
                 _take_in_comments(document, document.root)
                 yield document
+        except TooDeep as error:
+            parser.refuse_depth(start + error.problem_mark.index)
         # It lets these through for an escape past Unicode and a version that it does not know.
         except (MarkedYAMLError, ReaderError, ValueError, OverflowError, AssertionError) as error:
             offset, cause = _diagnose(error)
@@ -84,7 +89,7 @@ def _take_in_comments(document: YamlDocument, block: Node) -> None:
     column = document.column(block) if block in document.heads else -1
     for index in range(bisect_left(comments, (block.end,)), len(comments)):
         comment = comments[index]
-        if file.text[block.end : comment.start].strip():
+        if not _BLANK.fullmatch(file.text, block.end, comment.start):
             break
         depth = comment.start - file.line_start(comment.start) - column
         is_item = depth == 0 and block.kind == "array" and comment.text.lstrip("# ")[:2] == "- "
