@@ -27,6 +27,8 @@ _T = TypeVar("_T")
 class _Transport(Protocol):
     async def call(self, method: str, params: Json) -> Json: ...
 
+    async def closed(self) -> None: ...
+
 
 class Link:
     def __init__(self, transport: _Transport, timeout: float) -> None:
@@ -38,6 +40,10 @@ class Link:
         given = {key: value for key, value in params.items() if value is not None}
         async with asyncio.timeout(self._timeout):
             return await self._transport.call(method, given)
+
+    async def closed(self) -> None:
+        """Wait until the connection ends."""
+        await self._transport.closed()
 
 
 def run_linked(
@@ -91,7 +97,8 @@ def _open(
     from doctor.config.live import LiveSettings
     from doctor.runtime.gateway.in_process import in_process
 
-    return in_process(LiveSettings(target.config, environment).current, environment, on_event)
+    settings = LiveSettings(target.config, environment).current
+    return in_process(settings, environment, on_event, scopes)
 
 
 @asynccontextmanager

@@ -50,7 +50,7 @@ def write_state(path: Path, version: int, fields: dict[str, Any]) -> None:
 def staged(path: Path, version: int, fields: dict[str, Any]) -> Iterator[IO[str]]:
     """A complete file with mode 0600 beside `path`, for the block to link or rename into place."""
     try:
-        _make_private_folder(path.parent)
+        make_private_folder(path.parent)
         with tempfile.NamedTemporaryFile("w", dir=path.parent, prefix=".", delete=False) as file:
             try:
                 json.dump({"version": version, **fields}, file)
@@ -71,7 +71,7 @@ def unusable(path: Path, message: str, hint: str | None = None) -> CannotRun:
     return CannotRun(STATE_UNUSABLE.at(Location(str(path)), message, hint))
 
 
-def _make_private_folder(folder: Path) -> None:
+def make_private_folder(folder: Path) -> None:
     # mkdir(parents=True) would give the mode to the last folder only.
     for missing in reversed([each for each in (folder, *folder.parents) if not each.exists()]):
         missing.mkdir(mode=0o700, exist_ok=True)

@@ -93,9 +93,10 @@ class Catalog:
 
     def _session(self, host: HostInfo, row: Row) -> Json:
         session = row.to_json()
-        session["canContinue"] = False
-        session["canArchive"] = host.can_archive and row.status in ARCHIVABLE
-        return session
+        at_rest = row.status in ARCHIVABLE
+        session["canContinue"] = host.kind == "gateway" and (at_rest or row.chat_key is not None)
+        session["canArchive"] = host.can_archive and at_rest and not row.held
+        return session | ({"sessionKey": row.chat_key} if row.chat_key else {})
 
 
 async def _page(host: Host, query: Query) -> Page:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from doctor.config.settings import Connection, Rejection, Settings
 from doctor.runtime.app_server.pool import Pool, home_connection
+from doctor.runtime.catalog.claims import Claims
 from doctor.runtime.catalog.hosts import LOCAL_HOST_ID
 from doctor.runtime.catalog.index import Pace
 from doctor.runtime.catalog.local import LocalHost
@@ -14,7 +15,7 @@ from doctor.runtime.catalog.local import LocalHost
 _LABEL = "Local Codex"
 
 
-class _Home(NamedTuple):
+class Home(NamedTuple):
     host_id: str
     label: str
     connection: Connection | Rejection
@@ -23,18 +24,26 @@ class _Home(NamedTuple):
 class LocalHosts:
     """Call it for the present hosts, `gateway:local` first. None while the catalog is off."""
 
-    def __init__(self, settings: Callable[[], Settings], pool: Pool, pace: Pace | None) -> None:
+    def __init__(
+        self,
+        settings: Callable[[], Settings],
+        pool: Pool,
+        pace: Pace | None,
+        claims: Claims | None = None,
+    ) -> None:
         self._settings = settings
         self._pool = pool
         self._pace = pace
+        self._claims = claims
         self._seen: Settings | None = None
-        self._hosts: dict[_Home, LocalHost] = {}
+        self._hosts: dict[Home, LocalHost] = {}
 
     def __call__(self) -> list[LocalHost]:
         settings = self._settings()
         if settings is not self._seen:
             old = self._hosts
-            self._hosts = {h: old.pop(h) if h in old else self._open(h) for h in _homes(settings)}
+            homes = local_homes(settings) if settings.catalog else ()
+            self._hosts = {h: old.pop(h) if h in old else self._open(h) for h in homes}
             self._seen = settings
             for host in old.values():
                 host.close()
@@ -45,17 +54,15 @@ class LocalHosts:
             host.close()
         self._hosts, self._seen = {}, None
 
-    def _open(self, home: _Home) -> LocalHost:
-        host = LocalHost(*home, self._pool, self._pace)
+    def _open(self, home: Home) -> LocalHost:
+        host = LocalHost(*home, self._pool, self._pace, self._claims)
         host.warm()
         return host
 
 
-def _homes(settings: Settings) -> Iterator[_Home]:
-    if not settings.catalog:
-        return
+def local_homes(settings: Settings) -> Iterator[Home]:
     main = settings.supervision
-    yield _Home(LOCAL_HOST_ID, _LABEL, main)
+    yield Home(LOCAL_HOST_ID, _LABEL, main)
     main_home = main.codex_home if isinstance(main, Connection) else None
     seen = {os.path.realpath(main_home)} if main_home else set()
     for home in settings.catalog_homes:
@@ -64,4 +71,4 @@ def _homes(settings: Settings) -> Iterator[_Home]:
             # A digest keeps the id stable without showing the path.
             digest = hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
             label = f"{_LABEL} · {home.label or home.path.name}"
-            yield _Home(f"{LOCAL_HOST_ID}:{digest}", label, home_connection(settings, home))
+            yield Home(f"{LOCAL_HOST_ID}:{digest}", label, home_connection(settings, home))

@@ -31,6 +31,9 @@ class Row(NamedTuple):
     model_provider: str | None = None
     cli_version: str | None = None
     git_branch: str | None = None
+    # The chat that continues it or runs on it, and whether a chat keeps it from being archived.
+    chat_key: str | None = None
+    held: bool = False
 
     @property
     def label(self) -> str:

@@ -1,9 +1,11 @@
 """`sessions.catalog.*`: parameters in, the catalog's answer out."""
 
 from doctor.runtime.catalog.catalog import Catalog
+from doctor.runtime.catalog.claims import canonical_id
 from doctor.runtime.catalog.hosts import DEFAULT_LIMIT, MAX_LIMIT, Query
 from doctor.runtime.catalog.transcripts import DEFAULT_ITEMS, MAX_ITEMS
 from doctor.runtime.gateway.methods import WRITE, Caller, Method, Methods
+from doctor.runtime.store.audit import AuditLog
 from doctor.runtime.wire.errors import invalid
 from doctor.runtime.wire.frames import Json
 from doctor.runtime.wire.params import Params
@@ -18,7 +20,7 @@ LOCATOR = ("catalogId", "hostId", "threadId", "agentId", "sourceHomeId")
 _LIST = ("catalogId", "agentId", "search", "limitPerHost", "hostIds", "cursors", "progressId")
 
 
-def catalog_methods(catalog: Catalog) -> Methods:
+def catalog_methods(catalog: Catalog, audit: AuditLog) -> Methods:
     async def list_(caller: Caller, params: Params) -> Json:
         catalog_id = params.optional_text("catalogId")
         _check_catalog(catalog_id or CATALOG_ID)
@@ -42,7 +44,9 @@ def catalog_methods(catalog: Catalog) -> Methods:
         return await catalog.read(*locate(params), limit, cursor)
 
     async def archive(caller: Caller, params: Params) -> Json:
-        await catalog.archive(*locate(params), confirmed=params.flag("confirmNoOtherRunner"))
+        host_id, thread_id = locate(params)
+        await catalog.archive(host_id, thread_id, confirmed=params.flag("confirmNoOtherRunner"))
+        audit.record(caller.actor, "archive", thread_id=canonical_id(thread_id), subject=host_id)
         return {"ok": True}
 
     return {
@@ -64,5 +68,5 @@ def _check_catalog(catalog_id: str) -> None:
 
 
 def _catalog(hosts: list[Json]) -> Json:
-    capabilities = {"continueSession": False, "archive": True}
+    capabilities = {"continueSession": True, "archive": True}
     return {"id": CATALOG_ID, "label": "Codex", "capabilities": capabilities, "hosts": hosts}

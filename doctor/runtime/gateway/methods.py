@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from doctor.report.terminal import printable
 from doctor.runtime.app_server.errors import AppServerError
 from doctor.runtime.catalog.errors import CatalogError, from_codex
 from doctor.runtime.wire.errors import FORBIDDEN, INVALID_REQUEST, GatewayError, invalid
@@ -39,6 +40,11 @@ class Caller:
     address: str
     # Sends an event. It never waits or fails, however slow or absent the client is.
     emit: Callable[[str, Json], None]
+
+    @property
+    def actor(self) -> str:
+        """Who this is, for the audit log."""
+        return f"{printable(self.identity.name)} at {self.address}"
 
 
 class Method(NamedTuple):

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, closing, contextmanager
 from dataclasses import dataclass
 
 from doctor.config.environment import Environment
@@ -12,13 +12,16 @@ from doctor.findings import DoctorError
 from doctor.report.terminal import printable
 from doctor.runtime.app_server.pool import Pool
 from doctor.runtime.catalog.catalog import Catalog
+from doctor.runtime.catalog.claims import Claims
 from doctor.runtime.catalog.homes import LocalHosts
 from doctor.runtime.catalog.index import Pace
 from doctor.runtime.gateway.catalog_methods import HOST_EVENT, catalog_methods
+from doctor.runtime.gateway.chat_service import CHAT_EVENTS, open_chats
 from doctor.runtime.gateway.fleet import NODE_EVENTS, Fleet
 from doctor.runtime.gateway.methods import Caller, Methods
 from doctor.runtime.gateway.node_methods import node_methods
 from doctor.runtime.gateway.pairings import Pairings
+from doctor.runtime.store.store import Store
 
 SETTINGS_POLL_SECONDS = 1
 
@@ -34,6 +37,7 @@ class Runtime:
     # The operators. Nodes are the fleet's, so that no broadcast can reach one by mistake.
     callers: set[Caller]
     pool: Pool
+    on_departure: Callable[[Caller], None] = lambda caller: None
 
     @contextmanager
     def attending(self, caller: Caller) -> Iterator[None]:
@@ -42,6 +46,7 @@ class Runtime:
             yield
         finally:
             self.callers.remove(caller)
+            self.on_departure(caller)
 
 
 @asynccontextmanager
@@ -52,7 +57,8 @@ async def open_runtime(
     settings()  # Invalid settings stop us here, with their finding.
     async with AsyncExitStack() as stack:
         pool = await stack.enter_async_context(Pool(settings, environment.variables))
-        local_hosts = LocalHosts(settings, pool, Pace() if lasting else None)
+        store = stack.enter_context(closing(Store(environment.doctor_dir)))
+        local_hosts = LocalHosts(settings, pool, Pace() if lasting else None, Claims(store))
         stack.callback(local_hosts.close)
         callers: set[Caller] = set()
         fleet = Fleet(Pairings(environment.doctor_dir), callers)
@@ -61,8 +67,12 @@ async def open_runtime(
             stack.callback(asyncio.create_task(fleet.follow_pairings()).cancel)
             stack.callback(asyncio.create_task(_follow_settings(local_hosts)).cancel)
         catalog = Catalog(settings, lambda: [*local_hosts(), *fleet.hosts()])
-        methods = {**catalog_methods(catalog), **node_methods(fleet)}
-        yield Runtime(methods, ("tick", HOST_EVENT, *NODE_EVENTS), fleet, callers, pool)
+        chats = await stack.enter_async_context(
+            open_chats(settings, environment, pool, store, catalog, callers, lasting=lasting)
+        )
+        methods = {**catalog_methods(catalog, store.audit), **chats.methods, **node_methods(fleet)}
+        events = ("tick", HOST_EVENT, *CHAT_EVENTS, *NODE_EVENTS)
+        yield Runtime(methods, events, fleet, callers, pool, chats.on_departure)
 
 
 async def _follow_settings(local_hosts: LocalHosts) -> None:

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from jsonschema import Draft202012Validator
-
 from doctor.runtime.app_server.wire import Json
 from doctor.runtime.tools.errors import BAD_CALL, ToolRefusal
 
@@ -109,6 +107,8 @@ def find_tool(name: str) -> ToolSpec:
 
 def read_arguments(spec: ToolSpec, arguments: object) -> Json:
     """Valid arguments. Blank text counts as left out, since models often fill every field."""
+    from jsonschema import Draft202012Validator  # Slow to import, and most runs call no tool.
+
     if not isinstance(arguments, dict):
         raise ToolRefusal(BAD_CALL, "The arguments must be an object.")
     properties = spec.parameters["properties"]

@@ -41,11 +41,11 @@ class Toolbox:
             access = Access(self._settings, self._pool, spec.policy)
             data = await _HANDLERS[name](access, **specs.read_arguments(spec, arguments))
         except DoctorError as error:
-            return ToolResult(_explain(error))
+            return ToolResult(explain(error))
         return ToolResult(json.dumps(data, ensure_ascii=False), data)
 
 
-def _explain(error: DoctorError) -> str:
+def explain(error: DoctorError) -> str:
     if isinstance(error, AppServerError | ToolRefusal):
         return " ".join(filter(None, (error.finding.message, error.finding.hint)))
     # Findings about the config name its files.

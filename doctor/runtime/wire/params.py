@@ -20,6 +20,10 @@ class Params:
     def __bool__(self) -> bool:
         return bool(self._fields)
 
+    @property
+    def names(self) -> list[str]:
+        return list(self._fields)
+
     def unchecked(self, key: str) -> object:
         return self._fields.get(key)
 

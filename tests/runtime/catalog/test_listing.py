@@ -70,7 +70,7 @@ async def test_a_row_holds_only_the_permitted_fields(home, fill_home, open_catal
         "cliVersion": "0.154.0",
         "gitBranch": thread.branch,
         "archived": False,
-        "canContinue": False,
+        "canContinue": True,
         "canArchive": True,
     }
     assert not any(text in json.dumps(host) for text in ("preview-only", str(home), "git.example"))

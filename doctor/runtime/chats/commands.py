@@ -1,0 +1,176 @@
+"""The commands that are typed in a chat. They never reach the model."""
+
+import shlex
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from doctor.report.terminal import printable
+from doctor.runtime.catalog.catalog import Catalog
+from doctor.runtime.catalog.errors import CatalogError
+from doctor.runtime.catalog.hosts import Query
+from doctor.runtime.catalog.rows import Row
+from doctor.runtime.chats.attaching import attach, own_host
+from doctor.runtime.chats.binding import advance, check_unlocked
+from doctor.runtime.chats.context import Context
+from doctor.runtime.chats.policy import policy_of
+from doctor.runtime.chats.roster import Roster
+from doctor.runtime.chats.runner import Runner
+from doctor.runtime.store.records import Chat
+
+LISTED = 20
+MAX_LENGTH = 4096
+USAGE = {
+    "threads": "[FILTER]",
+    "sessions": "--host NODE [FILTER]",
+    "binding": "",
+    "resume": "THREAD",
+    "bind": "[THREAD] [--cwd DIR] [--model MODEL]",
+    "detach": "",
+    "unbind": "",
+    "model": "[MODEL]",
+    "fast": "[on|off]",
+    "permissions": "[default|guarded|yolo]",
+    "stop": "",
+    "help": "",
+}
+_REBINDING = ("resume", "bind", "detach", "unbind")
+
+
+class Sender(NamedTuple):
+    name: str
+    may_approve: bool
+
+
+def is_command(text: str) -> bool:
+    return _split(text)[0] in ("/codex", "/model", "/new", "/reset")
+
+
+class Commands:
+    def __init__(self, context: Context, roster: Roster, runner: Runner, catalog: Catalog) -> None:
+        self._context = context
+        self._roster = roster
+        self._runner = runner
+        self._catalog = catalog
+
+    async def run(self, chat: Chat, text: str, sender: Sender) -> str:
+        """The answer. A refusal is raised, and changes nothing."""
+        name, rest = _split(text)
+        if name == "/codex":
+            name, rest = _split(rest or "help")
+        if name in _REBINDING:
+            check_unlocked(chat.binding, "be given another thread")
+        if len(rest) > MAX_LENGTH:
+            raise _bad(f"A command has at most {MAX_LENGTH} characters.")
+        match name, rest.split():
+            case (("/new" | "/reset"), words):
+                check_unlocked(chat.binding, "be reset")
+                if words:
+                    raise _bad(f"{name} takes nothing after it.")
+                self._roster.reset(chat)
+                return "This chat starts afresh. Codex keeps the earlier thread."
+            case "help", []:
+                return "\n".join(f"- `{_usage(each)}`" for each in USAGE)
+            case "threads", _:
+                return _listing((await own_host(self._context, chat).sessions(_query(rest))).rows)
+            case "sessions", ["--host", node, *words]:
+                return await self._node_sessions(node, " ".join(words))
+            case "binding", []:
+                thread = chat.binding.thread_id
+                return f"This chat runs on thread {thread}." if thread else "No thread yet."
+            case ("resume", [_]) | ("bind", _) | ("detach" | "unbind", []):
+                with self._runner.at_rest(chat.key):
+                    return await self._rebind(self._context.chat(chat.key), rest, sender)
+            case (("model" | "/model"), ([] | [_])):
+                return self._model(chat, rest)
+            case "fast", ([] | ["on" | "off" | "status"]):
+                if rest in ("on", "off"):
+                    self._context.store.chats.update(chat.key, fast=rest == "on")
+                return f"Fast mode is {'on' if self._context.chat(chat.key).fast else 'off'}."
+            case "permissions", ([] | ["default" | "guarded" | "yolo" | "status"]):
+                return self._permissions(chat, rest, sender)
+            case "stop", []:
+                return "Stopping." if self._runner.abort(chat.key) else "Nothing is running."
+        if name in USAGE:
+            raise _bad(f"Usage: {_usage(name)}")
+        if name in ("continue", "archive"):
+            raise _bad(f"There is no such command in a chat. Use codex-doctor {name}.")
+        raise _bad("There is no such command.")
+
+    async def _node_sessions(self, node: str, search: str) -> str:
+        host = self._catalog.host(node if node.startswith("node:") else f"node:{node}")
+        rows = (await host.sessions(Query(100, search))).rows
+        return _listing([row for row in rows if row.source == "cli"][:LISTED])
+
+    async def _rebind(self, chat: Chat, arguments: str, sender: Sender) -> str:
+        thread, options = _bind_arguments(arguments)
+        store, changes = self._context.store, {}
+        if "--cwd" in options:
+            changes["cwd"] = self._roster.folder(options["--cwd"])
+        if "--model" in options:
+            changes["chosen_model"] = options["--model"]
+        if thread:
+            chat = await attach(self._context, chat, thread, sender.name)
+        else:
+            self._context.rebind(chat, advance(chat.binding, "detach"))
+        store.chats.update(chat.key, **changes)
+        if thread:
+            return f"This chat now runs on thread {chat.binding.thread_id}."
+        return "The next message starts a new thread."
+
+    def _model(self, chat: Chat, model: str) -> str:
+        if model:
+            self._roster.patch(chat, model=model)
+        current = model or chat.chosen_model or chat.binding.model
+        if not current:
+            return "Codex chooses the model on the first turn."
+        return f"The model is {current}{', locked to Codex' if chat.binding.locked else ''}."
+
+    def _permissions(self, chat: Chat, choice: str, sender: Sender) -> str:
+        store = self._context.store
+        if choice not in ("", "status"):
+            if choice != "guarded" and not sender.may_approve:
+                message = "Only an operator who may approve commands can waive approvals."
+                raise CatalogError("NOT_ALLOWED", message, "Connect with operator.approvals.")
+            with store.transaction():
+                store.chats.update(chat.key, permissions=choice)
+                store.audit.record(sender.name, "permissions", chat.key, subject=choice)
+        approval, sandbox = policy_of(self._context.chat(chat.key), self._context.settings())
+        return f"Approvals: {approval}. Sandbox: {sandbox}."
+
+
+def _split(text: str) -> tuple[str, str]:
+    first, *rest = text.split(maxsplit=1) or [""]
+    return first.lower(), rest[0].strip() if rest else ""
+
+
+def _bind_arguments(text: str) -> tuple[str | None, dict[str, str]]:
+    usage = _bad(f"Usage: {_usage('bind')}")
+    try:
+        words = shlex.split(text)
+    except ValueError:
+        raise usage from None
+    thread = words.pop(0) if words and not words[0].startswith("--") else None
+    options = dict(zip(words[::2], words[1::2], strict=False))
+    if len(words) % 2 or options.keys() - {"--cwd", "--model"}:
+        raise usage
+    if thread and "--cwd" in options:
+        raise _bad("A thread keeps its own folder, so give a thread or --cwd, not both.")
+    return thread, options
+
+
+def _query(search: str) -> Query:
+    return Query(LISTED, search)
+
+
+def _listing(rows: Sequence[Row]) -> str:
+    """Replies are Markdown, so the titles go in an indented block, where they stay text."""
+    lines = (f"    {printable(row.thread_id)}  {printable(row.label)}" for row in rows)
+    return "\n".join(("Newest first:", "", *lines)) if rows else "There are none."
+
+
+def _usage(name: str) -> str:
+    return f"/codex {name} {USAGE[name]}".strip()
+
+
+def _bad(message: str) -> CatalogError:
+    return CatalogError("BAD_COMMAND", message, "Send /codex help for the commands.")

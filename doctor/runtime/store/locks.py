@@ -1,0 +1,68 @@
+"""Locks between processes. The kernel releases them, so a killed holder leaves none behind."""
+
+import asyncio
+import fcntl
+import hashlib
+import os
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from pathlib import Path
+
+from doctor.runtime.state_files import make_private_folder, unusable
+
+POLL_SECONDS = 0.02
+
+
+@contextmanager
+def exclusively(path: Path) -> Iterator[None]:
+    """Blocks, so it suits only locks that are held for a moment."""
+    descriptor = os.open(path, os.O_CREAT | os.O_RDWR, 0o600)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+class Lock:
+    def __init__(self, path: Path, descriptor: int) -> None:
+        self._path = path
+        self._descriptor = descriptor
+
+    def release(self) -> None:
+        self._path.unlink(missing_ok=True)
+        os.close(self._descriptor)
+
+
+class Locks:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def take(self, name: str) -> Lock | None:
+        """None if it is held, by this process or another."""
+        path = self._folder / hashlib.sha256(name.encode(errors="replace")).hexdigest()[:32]
+        while True:
+            try:
+                make_private_folder(self._folder)
+                descriptor = os.open(path, os.O_CREAT | os.O_RDWR, 0o600)
+            except OSError as error:
+                raise unusable(path, f"The lock cannot be made: {error.strerror}.") from None
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                os.close(descriptor)
+                return None
+            # The last holder may have removed the file between our opening and our locking it.
+            with suppress(FileNotFoundError):
+                if os.path.samestat(os.fstat(descriptor), path.stat()):
+                    return Lock(path, descriptor)
+            os.close(descriptor)
+
+    @asynccontextmanager
+    async def holding(self, name: str) -> AsyncIterator[None]:
+        while (lock := self.take(name)) is None:
+            await asyncio.sleep(POLL_SECONDS)
+        try:
+            yield
+        finally:
+            lock.release()
