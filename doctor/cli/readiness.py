@@ -44,7 +44,7 @@ def judge_readiness(
     changes = [shift for before, after in pairs for shift in shifts(before, after)]
     verdict = {
         "ready": "is ready.",
-        "repairable": "is ready once repaired with 'codex-doctor --fix --config FILE'.",
+        "repairable": "is ready once repaired: 'codex-doctor --fix --no-probes --config FILE'.",
         "blocked": "is blocked by findings that no repair can settle.",
     }[status]
     return Result(

@@ -37,7 +37,7 @@ def test_verdict_and_that_nothing_is_written(name, exit_code, run_doctor, tmp_pa
     assert run_doctor("preflight", config).exit_code == exit_code
     assert snapshot(tmp_path, backups=True) == before
 
-    run_doctor("--fix", "--config", config)
+    run_doctor("--fix", "--no-probes", "--config", config)
     assert run_doctor("preflight", config).exit_code == (0 if exit_code == 3 else 1)
 
 

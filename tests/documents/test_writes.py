@@ -57,7 +57,7 @@ def test_undo_goes_back_one_write_at_a_time(run_doctor, write_config):
     config = with_settings({"codexDynamicToolsProfile": "x"})
     config["plugins"]["entries"]["codex-supervisor"] = {}
     path, states = write_config(config), []
-    for command in (["migrate"], ["--fix", "--config"]):
+    for command in (["migrate"], ["--fix", "--no-probes", "--config"]):
         states.append(path.read_bytes())
         run_doctor(*command, path)
     for state in reversed(states):

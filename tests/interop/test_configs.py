@@ -33,7 +33,7 @@ def openclaw(tmp_path_factory):
         ("include-section", ["migrate"]),
         ("include-siblings", ["migrate"]),
         ("include-root-array", ["migrate"]),
-        ("retired-codex-keys", ["--fix", "--config"]),
+        ("retired-codex-keys", ["--fix", "--no-probes", "--config"]),
     ],
 )
 def test_openclaw_accepts_the_result_with_no_word_of_the_old_plugin(

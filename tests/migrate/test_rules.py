@@ -139,7 +139,7 @@ def test_fix_makes_every_repair_in_one_write(run_doctor, write_config):
 
     assert run_doctor("--fix", "--dry-run", "--config", path).output.count("\n+++ ") == 1
     assert path.read_bytes() == original
-    run_doctor("--fix", "--config", path)
+    run_doctor("--fix", "--no-probes", "--config", path)
 
     repaired = {"approvalPolicy": "on-request", "sandbox": "read-only"}
     assert json.loads(path.read_bytes()) == with_settings(
