@@ -66,15 +66,15 @@ def narrow(saved: Config, migrated: Config) -> Iterator[Edit | Finding]:
 def _plugin_switch(old: Plugins, allowed: Plugins, new: Plugins) -> Iterator[Edit | Finding]:
     legacy, switch = legacy_entry(old), new.codex / "enabled"
     message = f"{new.codex.name} is not switched on by the migration."
+    was_donated = legacy and (legacy / "enabled").value is True
     was_overwritten = old.codex.kind != new.codex.kind == "object" and old.codex.written is not None
     if was_overwritten and switch.value is not False:
         # Such as `codex: false`. An entry that says nothing is on.
         yield Rewrite(switch, (False,))
         yield NARROWED.at(switch.location, message)
-    elif switch.value is True and not allowed.codex / "enabled":
-        if legacy and (legacy / "enabled").value is True:
-            yield Remove(switch)
-            yield NARROWED.at(switch.location, message)
+    elif was_donated and switch.value is True and not allowed.codex / "enabled":
+        yield Remove(switch)
+        yield NARROWED.at(switch.location, message)
 
 
 def _later_spellings(old: Plugins, new: Plugins) -> Iterator[Edit | Finding]:

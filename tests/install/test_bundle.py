@@ -49,7 +49,13 @@ def one_byte_changed(path):
 
 
 @pytest.fixture(scope="module")
-def venv(tmp_path_factory):
+def original(tmp_path_factory):
+    return build_bundle(tmp_path_factory.mktemp("original")).path
+
+
+@pytest.fixture(scope="module")
+def venv(original, tmp_path_factory):
+    """Installed from the checkout as it was when `original` was built."""
     return install(f"{FIXTURES.parent}[runtime]", tmp_path_factory.mktemp("venv"))
 
 
@@ -89,8 +95,7 @@ def test_a_renamed_file_is_both_missing_and_extra(venv, site):
     assert problems(report) == [("bundle.missing-file", str(old)), ("bundle.extra-file", str(new))]
 
 
-def test_a_checkout_an_installation_and_the_bundle_itself_build_the_same_bytes(venv, tmp_path):
-    original = build_bundle(tmp_path).path
+def test_every_kind_of_copy_builds_the_same_bytes(original, venv, tmp_path):
     from_bundle = install(original, tmp_path / "base")
     for each in (venv, from_bundle):
         (built,) = bundle(each, "build", "--out", each / "out")["files"]
