@@ -10,6 +10,7 @@ CATALOG_ID = "codex"
 LOCAL_HOST = "gateway:local"
 _MAX_ROWS = 100
 _MAX_ITEMS = 50
+_NODE_PAGES = 20
 
 
 def locator(thread_id: str, host_id: str = LOCAL_HOST) -> Json:
@@ -45,8 +46,12 @@ async def list_hosts(
 
 async def fill_page(link: Link, host: Json, limit: int, search: str | None) -> Json:
     """A search may stop early with a cursor. Go on until the page is full or the list ends."""
-    trail = _Trail()
-    while len(host["sessions"]) < limit and (cursor := trail.next(host)):
+    followed: set[str] = set()
+    while len(host["sessions"]) < limit and (cursor := _cursor_of(host)):
+        # One host's cursors, circular or endless, must not cost the others their rows.
+        if cursor in followed or (host.get("kind") == "node" and len(followed) == _NODE_PAGES):
+            break
+        followed.add(cursor)
         wanted = limit - len(host["sessions"])
         more, *_ = await list_hosts(link, wanted, search, host["hostId"], cursor)
         found = [] if more.get("error") else host["sessions"] + more["sessions"]
@@ -93,13 +98,17 @@ class _Trail:
         self._seen: set[str] = set()
 
     def next(self, page: Json) -> str | None:
-        cursor = page.get("nextCursor")
-        if not (isinstance(cursor, str) and cursor):
+        if not (cursor := _cursor_of(page)):
             return None
         if cursor in self._seen:
             raise Unreachable("The gateway's pages have stopped advancing. Try again shortly.")
         self._seen.add(cursor)
         return cursor
+
+
+def _cursor_of(page: Json) -> str | None:
+    cursor = page.get("nextCursor")
+    return cursor if isinstance(cursor, str) else None
 
 
 def records(parent: Json, key: str, required: str) -> list[Json]:

@@ -5,11 +5,12 @@ from types import SimpleNamespace
 import pytest
 
 from doctor.cli.nodes_calls import pending_requests, the_one
+from doctor.config.live import LiveSettings
 from doctor.findings import Refusal
 from tests.support.certificates import self_signed
-from tests.support.gateway import Account, listed
+from tests.support.gateway import Account, listed, serving
 from tests.support.make_codex_home import make_codex_home
-from tests.support.nodes import SimulatedNode, simulated_node
+from tests.support.nodes import SimulatedNode, simulated_node, success
 
 
 @pytest.fixture
@@ -89,6 +90,24 @@ async def test_names_stay_text_and_revoking_needs_no_gateway(hub):
     assert "offline" in (await run("list")).stdout
     assert (await run("revoke", node.id[:8])).exit_code == 0
     assert "No node is paired" in (await run("list")).stdout
+
+
+@pytest.mark.parametrize("step", [0, 1], ids=["circular", "endless"])
+async def test_a_node_whose_pages_never_end_does_not_hold_up_sessions(hub, laptop, step):
+    class Bottomless(SimulatedNode):
+        async def reply(self, invocation, result):
+            page = {"sessions": [], "nextCursor": f"page {len(self.invocations) * step}"}
+            await super().reply(invocation, success(page))
+
+    async with (
+        serving(LiveSettings(None, hub.environment).current, hub.home) as gateway,
+        Bottomless("A").paired(gateway),
+        simulated_node(gateway, "B"),
+    ):
+        link = ("--url", gateway.url, "--token", gateway.token)
+        *_, bottomless, healthy = (await asyncio.to_thread(laptop.json, "sessions", *link))["hosts"]
+
+    assert bottomless["nextCursor"] and healthy["sessions"]
 
 
 @pytest.mark.parametrize("given", ["", "aaaa", "aaaaaaaa", "bbbbbbbb"])

@@ -47,12 +47,13 @@ class Fleet:
         self.applicants = Applicants()
         self.links: dict[str, NodeLink] = {}
         self._operators = operators
+        self._turn = asyncio.Lock()
         self._reported: Finding | None = None
 
     def hosts(self) -> list[NodeHost]:
         offering = [each for each in self._in_force().values() if LIST_THREADS in each.usable]
         offering.sort(key=lambda pairing: (pairing.node.name.casefold(), pairing.node.id))
-        return [NodeHost(pairing, self._link_for) for pairing in offering]
+        return [NodeHost(pairing, self._link_for, self._turn) for pairing in offering]
 
     async def follow_pairings(self) -> None:
         """Disconnect the nodes that another process revokes. They are out of use already."""

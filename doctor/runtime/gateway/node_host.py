@@ -20,16 +20,24 @@ READ_SECONDS = 25.0
 class NodeHost:
     """`link` gives the connection on which a command may be invoked at this moment, if any."""
 
-    def __init__(self, pairing: Pairing, link: Callable[[str, str], NodeLink | None]) -> None:
+    def __init__(
+        self, pairing: Pairing, link: Callable[[str, str], NodeLink | None], turn: asyncio.Lock
+    ) -> None:
         node = pairing.node
         self.info = HostInfo(f"node:{node.id}", node.name, "node", False, LIST_SECONDS, node.id)
         self._pairing = pairing
         self._link = link
+        self._turn = turn
 
     async def sessions(self, query: Query) -> Page:
         search = query.search.strip() or None
         params = {"limit": query.limit, "cursor": query.cursor, "searchTerm": search}
-        return page_in(await self._invoke(LIST_THREADS, params, LIST_SECONDS), query)
+        result = await self._invoke(LIST_THREADS, params, LIST_SECONDS)
+        # A fleet answers all at once. Checked in one stretch, the first reply would be sent on
+        # only after the last, and every other client would wait as long.
+        async with self._turn:
+            await asyncio.sleep(0)
+            return page_in(result, query)
 
     async def turns(self, thread_id: str, limit: int, cursor: str | None) -> Turns:
         limit = min(limit, MAX_TURNS)

@@ -1,10 +1,12 @@
 import asyncio
 import json
+from contextlib import AsyncExitStack
 
 import pytest
 
 from doctor.runtime.catalog.hosts import MAX_PAGE_BYTES
 from doctor.runtime.gateway import connection, node_host
+from doctor.runtime.gateway.node_replies import page_in
 from doctor.runtime.wire.errors import GatewayError
 from tests.support.codex import eventually
 from tests.support.gateway import ARCHIVE, READ, ask
@@ -85,6 +87,24 @@ async def test_hosts_arrive_as_each_answers_and_the_reply_has_them_all(hub, oper
         hosts = [(host["label"], len(host["sessions"])) for host in await listing]
         assert hosts == [("A, slow", 1), ("B, quick", 1)]
         assert delivered(hub)[-1] == "A, slow"
+
+
+async def test_the_first_reply_of_a_burst_is_sent_on_before_the_last_is_checked(
+    hub, operator, monkeypatch
+):
+    def noting_progress(*arguments):
+        sent_meanwhile.append(len(delivered(hub)))
+        return page_in(*arguments)
+
+    sent_meanwhile = []
+    monkeypatch.setattr(node_host, "page_in", noting_progress)
+    async with AsyncExitStack() as stack:
+        for _ in range(10):
+            await stack.enter_async_context(simulated_node(hub))
+        ids = [host["hostId"] for host in await node_hosts(operator)]
+        await node_hosts(operator, hostIds=ids, progressId="p")
+
+    assert sent_meanwhile[-1] > 0
 
 
 async def test_a_node_that_hangs_fails_alone_and_recovers(hub, operator, monkeypatch):
