@@ -97,7 +97,7 @@ def check_references(schemas: dict[str, Any], place: Place) -> Iterator[Finding]
         for reference in sorted(set(_references(definition))):
             try:
                 registry.resolver(name).lookup(reference)
-            except (Unresolvable, ValueError, TypeError):
+            except (Unresolvable, ValueError, TypeError, AttributeError):
                 message = f"{name} refers to {reference}, which is not there."
                 yield BAD_SCHEMA.at(place(name), message)
 

@@ -17,7 +17,7 @@ from packaging.utils import canonicalize_name
 import doctor
 from doctor.bundle.hashes import installer_record
 from doctor.bundle.verification import BAD_MANIFEST, REINSTALL
-from doctor.config.packages import Files, read_package
+from doctor.config.packages import Files, read_installed
 from doctor.findings import Location, Refusal
 
 DISTRIBUTION = "openclaw-codex-doctor"
@@ -37,10 +37,10 @@ class Project(NamedTuple):
 
 def own_files() -> Files:
     """The package as a wheel holds it."""
-    files = {f"doctor/{name}": data for name, data in read_package(PACKAGE_DIR).items()}
+    files = {f"doctor/{name}": data for name, data in read_installed(PACKAGE_DIR).items()}
     beside = PACKAGE_DIR.parent / "schemas"
     if _project_table() and beside.is_dir():
-        files |= {f"doctor/schemas/{name}": data for name, data in read_package(beside).items()}
+        files |= {f"doctor/schemas/{name}": data for name, data in read_installed(beside).items()}
     return files
 
 

@@ -7,6 +7,7 @@ import stat
 import tarfile
 import zlib
 from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple, NoReturn
@@ -49,7 +50,7 @@ class _Entry(NamedTuple):
 
 def read_package(path: Path, only: Collection[str] | None = None) -> Files:
     """The files by their names within the package. `only` names the top ones that are wanted."""
-    try:
+    with _readable(path):
         if path.is_dir():
             # An unpacked npm archive keeps everything under `package`.
             is_unpacked = not (path / MANIFEST).exists() and (path / "package").is_dir()
@@ -58,6 +59,18 @@ def read_package(path: Path, only: Collection[str] | None = None) -> Files:
         if not stat.S_ISREG(path.stat().st_mode):
             raise OSError("it is neither a file nor a folder")
         return _without_top_folder(path, _read_archive(path, only))
+
+
+def read_installed(folder: Path) -> Files:
+    """As `read_package`, but a link to a file is that file: uv and Nix can install that way."""
+    with _readable(folder):
+        return _collect(folder, _walk(folder, follow_links=True), None)
+
+
+@contextmanager
+def _readable(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         message = f"It cannot be read: {str(error.strerror or error).lower()}."
         raise CannotRun(UNREADABLE.at(Location(str(error.filename or path)), message)) from None
@@ -84,7 +97,7 @@ def _named(folder: Path, names: Collection[str]) -> Iterator[_Entry]:
             yield _Entry(file.name, file.stat().st_size, file.read_bytes)
 
 
-def _walk(top: Path) -> Iterator[_Entry]:
+def _walk(top: Path, follow_links: bool = False) -> Iterator[_Entry]:
     pending = [""]
     while pending:
         prefix = pending.pop()
@@ -94,7 +107,7 @@ def _walk(top: Path) -> Iterator[_Entry]:
                 if entry.is_dir(follow_symlinks=False):
                     pending.append(f"{name}/")
                     yield _Entry(name, 0, None)
-                elif entry.is_file(follow_symlinks=False):
+                elif entry.is_file(follow_symlinks=follow_links):
                     yield _Entry(name, entry.stat().st_size, Path(entry).read_bytes)
                 else:
                     _refuse_special(top, name, is_link=entry.is_symlink())

@@ -41,6 +41,9 @@ def test_it_holds_the_plugin_the_runtime_and_the_schemas(built, bundle_files, ru
 def test_another_copy_at_another_time_builds_the_same_bytes(built, bundle_files, tmp_path):
     copy = write_folder(tmp_path / "copy", dict(reversed(bundle_files.items())))
     os.utime(copy / "doctor/__init__.py", (1, 1))
+    # Some installers link each file to their cache.
+    linked = copy / "doctor/findings.py"
+    linked.symlink_to(linked.rename(tmp_path / "cached"))
     (report,) = json.loads(run_copy(copy, "build", "--out", tmp_path / "new/out").stdout)["files"]
     assert Path(report["source"]).read_bytes() == built.read_bytes()
     assert report["sha256"] == hashlib.sha256(built.read_bytes()).hexdigest()
