@@ -32,6 +32,9 @@ COMMANDS = (
     "nodes",
     "sessions",
     "transcript",
+    "continue",
+    "chat",
+    "chats",
     "archive",
     "mcp",
 )

@@ -15,6 +15,7 @@ from doctor.runtime.chats.context import Context
 from doctor.runtime.chats.policy import policy_of
 from doctor.runtime.chats.roster import Roster
 from doctor.runtime.chats.runner import Runner
+from doctor.runtime.chats.slash import first_word
 from doctor.runtime.store.records import Chat
 
 LISTED = 20
@@ -41,10 +42,6 @@ class Sender(NamedTuple):
     may_approve: bool
 
 
-def is_command(text: str) -> bool:
-    return _split(text)[0] in ("/codex", "/model", "/new", "/reset")
-
-
 class Commands:
     def __init__(self, context: Context, roster: Roster, runner: Runner, catalog: Catalog) -> None:
         self._context = context
@@ -54,9 +51,9 @@ class Commands:
 
     async def run(self, chat: Chat, text: str, sender: Sender) -> str:
         """The answer. A refusal is raised, and changes nothing."""
-        name, rest = _split(text)
+        name, rest = first_word(text)
         if name == "/codex":
-            name, rest = _split(rest or "help")
+            name, rest = first_word(rest or "help")
         if name in _REBINDING:
             check_unlocked(chat.binding, "be given another thread")
         if len(rest) > MAX_LENGTH:
@@ -136,11 +133,6 @@ class Commands:
                 store.audit.record(sender.name, "permissions", chat.key, subject=choice)
         approval, sandbox = policy_of(self._context.chat(chat.key), self._context.settings())
         return f"Approvals: {approval}. Sandbox: {sandbox}."
-
-
-def _split(text: str) -> tuple[str, str]:
-    first, *rest = text.split(maxsplit=1) or [""]
-    return first.lower(), rest[0].strip() if rest else ""
 
 
 def _bind_arguments(text: str) -> tuple[str | None, dict[str, str]]:

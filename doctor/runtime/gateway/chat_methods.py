@@ -6,10 +6,11 @@ from weakref import WeakValueDictionary
 from doctor.runtime.catalog.catalog import Catalog
 from doctor.runtime.catalog.rows import MAX_PATH, MAX_TEXT
 from doctor.runtime.chats.branching import continue_source
-from doctor.runtime.chats.commands import Commands, Sender, is_command
+from doctor.runtime.chats.commands import Commands, Sender
 from doctor.runtime.chats.context import Context
 from doctor.runtime.chats.roster import Roster
 from doctor.runtime.chats.runner import Runner
+from doctor.runtime.chats.slash import is_command
 from doctor.runtime.chats.views import refusal_of
 from doctor.runtime.gateway.catalog_methods import LOCATOR, locate
 from doctor.runtime.gateway.chat_approvals import APPROVALS
