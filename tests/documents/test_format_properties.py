@@ -5,6 +5,7 @@ import random
 import re
 import tomllib
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 import pyjson5
@@ -16,11 +17,17 @@ from doctor.config.load import load_source
 from doctor.documents.source import SourceFile
 from doctor.documents.toml.parser import parse_toml
 from doctor.documents.yaml.stream import parse_yaml
-from doctor.findings import Refusal
+from doctor.findings import CannotRun, Refusal
 from doctor.migrate.plan import ALL_REPAIRS, MIGRATION, make_plan
 from tests.support.cases import recorded
 from tests.support.documents import Writer, any_config, any_value
-from tests.support.wrappers import TomlWriter, YamlWriter, untidy_config_map, without_nulls
+from tests.support.wrappers import (
+    TomlWriter,
+    YamlWriter,
+    untidy_config_map,
+    without_nel,
+    without_nulls,
+)
 
 ENVIRONMENT = Environment({"HOME": "/nowhere"}, Path("/nowhere"))
 AROUND = {"before": {"kept": ["as it is"]}, "after": {"kept": "too"}}
@@ -53,7 +60,9 @@ def read_config_map(text):
 def quoted(rng, config):
     text = Writer(rng).document(config).removeprefix("\ufeff")
     written = json.dumps(text, ensure_ascii=False).replace(r"\n ", "\\n\\\n    \\ ")
-    return f"data:\n  before: 1\n  openclaw.json: {written} # note0.\n  after: |\n    2\n"
+    return (
+        f"data:\n  before: 1\n  openclaw.json: {without_nel(written)} # note0.\n  after: |\n    2\n"
+    )
 
 
 # The file's name, where the config is, how it is written, and how another library reads it.
@@ -167,3 +176,19 @@ def test_values_and_places_agree_with_tomllib():
         assert canonical(document.root.value) == canonical(read_toml(text)) == canonical(value)
         assert notes(" ".join(comment.text for comment in document.comments)) == notes(text)
         assert_places_are_true(document, lambda written: read_toml(f"a = {written}")["a"])
+
+
+def test_toml_is_refused_exactly_when_tomllib_refuses_it():
+    statements = ["[{}]", "[{}]", "[[{}]]", "{} = 1", "{} = {{ a.b = 1 }}", "{} = [{{}}]"]
+    verdicts = Counter()
+    for rng in map(random.Random, range(3000)):
+        keys = (".".join(rng.choices("ab", k=rng.randint(1, 3))) for _ in range(rng.randint(2, 4)))
+        text = "".join(rng.choice(statements).format(key) + "\n" for key in keys)
+        expected = value = None
+        with suppress(tomllib.TOMLDecodeError):
+            expected = read_toml(text)
+        with suppress(CannotRun):
+            value = parse_toml(SourceFile(Path(), text)).root.value
+        assert value == expected, text
+        verdicts[expected is None] += 1
+    assert min(verdicts[True], verdicts[False]) > 500

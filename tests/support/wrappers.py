@@ -100,13 +100,13 @@ class YamlWriter(_Untidy):
             return "1.0e+21" if value == 1e21 else json.dumps(value)
         if (
             re.fullmatch(r"[^\W\d][\w-]+", value)
-            and value not in ("null", "true")
+            and value not in ("null", "true", "yes", "off")
             and self.chance(0.8)
         ):
             return value
         if value.isprintable() and self.chance(0.5):
             return "'" + value.replace("'", "''") + "'"
-        return json.dumps(value, ensure_ascii=False)
+        return without_nel(json.dumps(value, ensure_ascii=False))
 
 
 class TomlWriter(_Untidy):
@@ -178,6 +178,11 @@ class TomlWriter(_Untidy):
         return json.dumps(value, ensure_ascii=False)
 
 
+def without_nel(quoted):
+    """YAML parsers take U+0085 for the end of a line."""
+    return quoted.replace("\x85", "\\u0085")
+
+
 def without_nulls(value):
     if isinstance(value, dict):
         return {key: without_nulls(item) for key, item in value.items() if item is not None}
@@ -195,4 +200,4 @@ def config_map(text, newline="\n"):
 
 def untidy_config_map(rng, value):
     writer = Writer(rng)
-    return config_map(writer.document(value), writer.newline)
+    return config_map(without_nel(writer.document(value)), writer.newline)

@@ -1,1 +1,1 @@
-"""TOML, checked and decoded by tomlkit and edited as text. Nothing is ever dumped."""
+"""TOML, with values decoded by tomlkit, edited as text. Nothing is ever dumped."""

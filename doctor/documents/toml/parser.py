@@ -1,13 +1,17 @@
-"""Finding the place of every TOML value. tomlkit, which keeps no places, judges and decodes."""
+"""Reading TOML's structure, with the place of every value. tomlkit decodes the values.
+
+It is not given the whole text: it keeps no places, and takes most of a minute for a thousand dotted
+keys.
+"""
 
 import re
 from typing import Any, NoReturn
 
 import tomlkit
-from tomlkit.exceptions import ParseError, TOMLKitError
+from tomlkit.exceptions import TOMLKitError
 
 from doctor.documents.problems import MAX_DEPTH, MAX_VALUES, SYNTAX, TOO_LARGE
-from doctor.documents.source import BOM, SourceFile, refuse_slow_parse, skip_blanks
+from doctor.documents.source import SourceFile, refuse_slow_parse, skip_blanks
 from doctor.documents.templates import refuse_if_templated, refuse_merge_conflict
 from doctor.documents.toml.document import Scope, Statement, TomlDocument
 from doctor.documents.tree import Comment, Kind, Node
@@ -21,6 +25,7 @@ _SCALAR = re.compile(
     rf"|{_STRING}|(?:\d{{4}}-\d\d-\d\d (?=\d))?[\w+.:-]++",
     re.A,
 )
+_CONTROL = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\x7f]|\r(?!\n)")
 _GAP = re.compile(r"[ \t\r\n]*+(#[^\r\n]*+)?")
 _LINE_END = re.compile(r"[ \t]*+(?:[#\n]|\r\n|\Z)")
 
@@ -29,13 +34,6 @@ def parse_toml(file: SourceFile) -> TomlDocument:
     refuse_slow_parse(file, len(file.text), "TOML")
     parser = _Parser(file)
     parser.parse()
-    try:
-        tomlkit.parse(file.text.removeprefix(BOM))
-    except TOMLKitError as error:
-        # Its own words may quote the file, secrets included.
-        line = error.line if isinstance(error, ParseError) else 1
-        parser.at = file.offset_of(min(line, file.line_number(len(file.text))), 1)
-        parser.fail("This is not well-formed TOML, or defines a table a second time.")
     return parser.document
 
 
@@ -48,6 +46,9 @@ class _Parser:
         self.members: dict[tuple[Node, str], Node] = {}
 
     def parse(self) -> None:
+        if control := _CONTROL.search(self.text):
+            self.at = control.start()
+            self.fail("This is a control character. If the file is UTF-16, use UTF-8.")
         root = self.document.root = self.node("object", None)
         root.end = len(self.text)
         scope = self.document.scopes[root] = Scope(root)
@@ -64,7 +65,7 @@ class _Parser:
     def header(self) -> Scope:
         start, root = self.at, self.document.root
         is_item = self.take("[[") or not self.take("[")
-        parent, name = self.path(root)
+        parent, name = self.path(root, is_header=True)
         table = self.members.get((parent, name))
         if table is None:
             table = self.implied("array" if is_item else "object", parent, name, start)
@@ -96,7 +97,7 @@ class _Parser:
         scope.pairs.append(self.document.pairs[node])
         self.record(scope.pairs[-1], parent)
 
-    def path(self, table: Node) -> tuple[Node, str]:
+    def path(self, table: Node, is_header: bool = False) -> tuple[Node, str]:
         """Read a dotted key. Returns its last name, and the table that the others lead to."""
         while True:
             self.key_start = self.at = skip_blanks(self.text, self.at)
@@ -109,7 +110,8 @@ class _Parser:
             table = self.members.get((table, name)) or self.implied(
                 "object", table, name, key.start()
             )
-            if table not in self.document.statements:
+            is_closed = table in self.document.scopes or table.kind == "array"
+            if table not in self.document.statements or (is_closed and not is_header):
                 self.twice(key.start())
             if table.kind == "array":
                 table = table.children[-1]

@@ -35,6 +35,8 @@ class YamlEditor:
         self.file = document.file
         self.lines = Lines(document)
         self.writer = BlockWriter(document, self.lines)
+        # Where each member's predecessor ends.
+        self.floors: dict[Node, int] = {}
 
     def can_copy(self, node: Node, into: Node) -> bool:
         if node.document is not self.document:
@@ -160,9 +162,10 @@ class YamlEditor:
 
     def _above(self, member: Node) -> list[Comment]:
         assert member.parent
-        siblings = self.document.written_members(member.parent)
-        ends = (each.end for each in siblings if each.key_start < member.key_start)
-        return self.lines.comments_above(self.document.lead(member), max(ends, default=0))
+        if member not in self.floors:
+            siblings = self.document.written_members(member.parent)
+            self.floors.update(zip(siblings, [0, *(each.end for each in siblings)], strict=False))
+        return self.lines.comments_above(self.document.lead(member), self.floors[member])
 
     def _top(self, member: Node) -> int:
         above = self._above(member)

@@ -21,7 +21,7 @@ from doctor.documents.yaml.scalars import resolve
 from doctor.findings import CannotRun, Code
 
 _COLON = re.compile(r"[ \t]*:")
-_DASH = re.compile(r"(?:\s|#[^\r\n]*|[!&]\S*|[:?]|(?<![^\r\n\ufeff])---|\ufeff)*+-")
+_DASH = re.compile(r"(?:\s|#[^\r\n]*|[!&]\S*|[:?\ufeff])*+-")
 _COMMENT = re.compile(r"[!&][^\s\[{]*|(#[^\r\n]*)")
 _HEADER_COMMENT = re.compile(r"(?:[!&]\S*\s+)*[|>]\S*[ \t]+(#[^\r\n]*)")
 _TYPED = tuple(f"tag:yaml.org,2002:{name}" for name in ("bool", "int", "float", "null"))
@@ -50,6 +50,7 @@ class Parser:
         self.values = self.aliased = 0
 
     def documents(self, start: int, end: int) -> Iterator[YamlDocument]:
+        # All before `done` has been read, and searched for comments.
         self.base = self.done = start
         reader = YAML(typ="safe", pure=True)
         reader.Scanner = _ShallowScanner
@@ -58,12 +59,11 @@ class Parser:
             if isinstance(event, events.DocumentStartEvent):
                 self.document = YamlDocument(self.file)
                 self.anchors: dict[str, Node] = {}
-                # All before `done` has been read, and searched for comments.
-                self.done = self.base + event.end_mark.index if event.explicit else start
+                if event.explicit:
+                    self.read_to(self.base + event.end_mark.index)
                 self.document.root = self.node(next(self.events), depth=0)
                 closing: Any = next(self.events)
-                self.read_to(self.base + closing.start_mark.index)
-                start = self.done
+                self.read_to(self.base + closing.end_mark.index)
                 yield self.document
 
     def node(self, event: Any, depth: int) -> Node:
@@ -99,11 +99,12 @@ class Parser:
         kind: Kind = "object" if isinstance(event, events.MappingStartEvent) else "array"
         node = Node(self.document, kind, start, end)
         is_block = not event.flow_style
+        has_brackets = start < end and self.text[end - 1] == ("{" if kind == "object" else "[")
         if is_block:
             self.document.blocks.add(node)
         elif self.text.startswith("{{", end - 1):
             raise template_error(self.file.locate(end - 1), "Jinja or Helm")
-        elif start < end and self.text[end - 1] == ("{" if kind == "object" else "["):
+        elif has_brackets:
             self.read_to(end)
             node.start = end - 1
         else:
@@ -116,7 +117,7 @@ class Parser:
             else:
                 dash = _DASH.match(self.text, self.done) if is_block else None
                 children.append(self.value(event, dash, depth + 1))
-        if not is_block and node not in self.document.irregular:
+        if has_brackets and not is_block:
             self.read_to(self.base + event.end_mark.index)
         node.end = self.done
         node.adopt(self.merged(node, children, depth) if kind == "object" else children)
