@@ -1,4 +1,4 @@
-"""Nodes and their requests for a terminal. Whatever a node chose itself comes last on its line."""
+"""Nodes and their requests for a terminal."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -78,13 +78,13 @@ def serve(
         else:
             terminal = Terminal(sys.stdout)
             terminal.line("Listening on ", (url, "bold"), ". Ctrl-C stops it.")
-            if remote_url:
-                terminal.line("Listening for other machines on ", (remote_url, "bold"), ".")
-                terminal.line("codex-doctor nodes token prints the token that a new node needs.")
             if token_file:
                 terminal.line(
                     f"Commands run by you find it themselves. Its token is in {token_file}"
                 )
+            if remote_url:
+                terminal.line("Listening for other machines on ", (remote_url, "bold"), ".")
+                terminal.line("codex-doctor nodes token prints the token that a new node needs.")
             terminal.line()
             terminal.line("Open ", (link, "bold"))
             minutes = LINK_SECONDS // 60

@@ -16,6 +16,7 @@ from doctor import __version__
 from doctor.findings import DoctorError
 from doctor.report.terminal import printable
 from doctor.runtime.gateway.admission import Admission, Admitted
+from doctor.runtime.gateway.first_message import first_message
 from doctor.runtime.gateway.lobby import Visitor
 from doctor.runtime.gateway.methods import Caller, Identity, dispatch
 from doctor.runtime.gateway.node_link import NodeLink
@@ -26,7 +27,6 @@ from doctor.runtime.state_files import STATE_UNUSABLE
 from doctor.runtime.wire.errors import UNAVAILABLE, GatewayError, invalid
 from doctor.runtime.wire.frames import (
     MAX_FRAME_BYTES,
-    MAX_HANDSHAKE_BYTES,
     PROTOCOL,
     SILENT_TICKS,
     TICK_SECONDS,
@@ -39,7 +39,6 @@ from doctor.runtime.wire.frames import (
 )
 from doctor.runtime.wire.params import Params
 
-HANDSHAKE_SECONDS = 10
 MAX_REQUESTS_IN_FLIGHT = 128
 # Stands in for the id of a frame that has none.
 NO_ID = "invalid"
@@ -99,7 +98,7 @@ class ClientConnection:
     async def _handshake(self, admission: Admission, visitor: Visitor) -> Admitted | None:
         challenge = {"nonce": str(uuid.uuid4()), "ts": now_ms()}
         self._outbox.put(Event("connect.challenge", challenge))
-        if (message := await self._first_message(visitor)) is None:
+        if (message := await first_message(self._socket, visitor)) is None:
             return None
         request = Request(NO_ID, "", None)
         try:
@@ -112,26 +111,6 @@ class ClientConnection:
             return None
         self._outbox.put(Response(request.id, self._hello(*admitted)))
         return admitted
-
-    async def _first_message(self, visitor: Visitor) -> WSMessage | None:
-        """None, with the socket closed, for one that is too late or too large."""
-        too_large = asyncio.Event()
-        visitor.limit(MAX_HANDSHAKE_BYTES, too_large.set)
-        receiving = asyncio.create_task(self._socket.receive())
-        waits = (receiving, asyncio.create_task(too_large.wait()))
-        try:
-            await asyncio.wait(waits, timeout=HANDSHAKE_SECONDS, return_when="FIRST_COMPLETED")
-            message = receiving.result() if receiving.done() else None
-            # Bytes that came along with the HTTP upgrade were here before the limit was.
-            text = message.data if message and message.type is WSMsgType.TEXT else ""
-            if too_large.is_set() or len(text.encode()) > MAX_HANDSHAKE_BYTES:
-                await self._socket.close(code=WSCloseCode.MESSAGE_TOO_BIG)
-            elif message is None:
-                await self._socket.close(code=WSCloseCode.POLICY_VIOLATION)
-            return None if self._socket.closed else message
-        finally:
-            for wait in waits:
-                wait.cancel()
 
     async def _turn_away(self, id: str, error: GatewayError) -> None:
         with suppress(ConnectionError):
@@ -157,21 +136,29 @@ class ClientConnection:
         }
 
     async def _take_requests(self, caller: Caller, patience: float | None) -> None:
-        while (message := await self._socket.receive(patience)).type not in _ENDS:
-            try:
-                request = _request_in(message)
-            except GatewayError as error:
-                self._outbox.put(Response(NO_ID, error))
-                continue
-            if len(self._requests) >= MAX_REQUESTS_IN_FLIGHT:
-                busy = GatewayError(
-                    UNAVAILABLE, "Too many requests are under way.", {"code": "BUSY"}, retry_after=1
-                )
-                self._outbox.put(Response(request.id, busy))
-                continue
+        # No variable here holds a message, or each idle node's last reply would stay in memory.
+        while self._take(caller, await self._socket.receive(patience)):
+            pass
+
+    def _take(self, caller: Caller, message: WSMessage) -> bool:
+        """Whether the connection goes on."""
+        if message.type in _ENDS:
+            return False
+        try:
+            request = _request_in(message)
+        except GatewayError as error:
+            self._outbox.put(Response(NO_ID, error))
+            return True
+        if len(self._requests) >= MAX_REQUESTS_IN_FLIGHT:
+            busy = GatewayError(
+                UNAVAILABLE, "Too many requests are under way.", {"code": "BUSY"}, retry_after=1
+            )
+            self._outbox.put(Response(request.id, busy))
+        else:
             task = asyncio.create_task(self._answer(caller, request))
             self._requests.add(task)
             task.add_done_callback(self._requests.discard)
+        return True
 
     async def _answer(self, caller: Caller, request: Request) -> None:
         outcome: Json | GatewayError

@@ -25,6 +25,8 @@ from doctor.runtime.wire.frames import (
     encode,
 )
 
+_CLOSING_SECONDS = 2
+
 # Builds the parameters of `connect` from the gateway's challenge, `{nonce, ts}`.
 Greeting = Callable[[Json], Json]
 
@@ -74,7 +76,9 @@ class GatewayClient:
         await asyncio.shield(self._reader)
 
     async def close(self) -> None:
-        await self._socket.close()
+        # The close frame queues behind whatever a vanished gateway has not read.
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._socket.close(), _CLOSING_SECONDS)
         await self._reader
 
     async def _read(self) -> None:

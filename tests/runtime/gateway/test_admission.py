@@ -1,7 +1,7 @@
 import aiohttp
 import pytest
 
-from doctor.runtime.gateway import connection
+from doctor.runtime.gateway import first_message
 from doctor.runtime.gateway.admission import FAILURE_SECONDS, MAX_FAILURES, Attempts
 from doctor.runtime.wire.client import as_operator
 from doctor.runtime.wire.errors import GatewayError
@@ -39,7 +39,7 @@ async def test_a_bad_handshake_is_refused_and_closed(bare_gateway, method, param
 
 
 async def test_a_client_that_never_greets_is_dropped(bare_gateway, monkeypatch):
-    monkeypatch.setattr(connection, "HANDSHAKE_SECONDS", 0.05)
+    monkeypatch.setattr(first_message, "HANDSHAKE_SECONDS", 0.05)
 
     async with bare_gateway.socket() as socket:
         assert (await socket.receive()).data == 1008

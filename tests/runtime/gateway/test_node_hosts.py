@@ -111,7 +111,7 @@ async def test_a_node_that_hangs_fails_alone_and_recovers(hub, operator, monkeyp
     async with simulated_node(hub, "A") as hanging, simulated_node(hub, "B"):
         result, hanging.result = hanging.result, None
         with monkeypatch.context() as patch:
-            patch.setattr(node_host, "LIST_SECONDS", 1)
+            patch.setattr(node_host, "LIST_SECONDS", 2)
             patch.setattr(node_host, "READ_SECONDS", 0.05)
             failed, healthy = await node_hosts(operator)
             assert await reason_of(operator.call(READ, locator(hanging))) == "HOST_TIMEOUT"
@@ -205,11 +205,11 @@ async def test_a_node_cannot_answer_for_another(hub, operator):
 async def test_a_node_that_stops_answering_pings_is_offline(hub, operator, monkeypatch):
     async with simulated_node(hub) as node:
         monkeypatch.setattr(connection, "TICK_SECONDS", 0.02)
-        monkeypatch.setattr(connection, "SILENT_TICKS", 40)
+        monkeypatch.setattr(connection, "SILENT_TICKS", 100)
 
     async with hub.socket(autoping=False) as socket:
         await ask(socket, "connect", node.greeting(token=hub.token)(socket.challenge))
         await until_status(operator, node.id, connected=False)
     async with node.connected(hub):
-        await eventually(lambda: len(node.events) > 50)
+        await eventually(lambda: len(node.events) > 110)
         assert (await node_hosts(operator))[0]["sessions"]

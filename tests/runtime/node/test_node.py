@@ -141,14 +141,15 @@ async def test_the_command_its_arguments_and_the_cleared_variables_reach_codex(l
     assert seen.read_text() == f"first [kept] [] [] {laptop.codex_home}\n"
 
 
-WITHHOLDING = [
-    {"sessionCatalog": {"enabled": False}},
-    {"sessionCatalog": {"enabled": "invalid"}},
-    {"appServer": {"homeScope": "agent"}},
-    {"appServer": {"transport": "unix"}},
-    {"appServer": {"transport": "websocket", "url": "ws://127.0.0.1:1"}},
-    {"appServer": {"transport": "websocket"}},
-]
+def withholding(url):
+    return [
+        {"sessionCatalog": {"enabled": False}},
+        {"sessionCatalog": {"enabled": "invalid"}},
+        {"appServer": {"homeScope": "agent"}},
+        {"appServer": {"transport": "unix"}},
+        {"appServer": {"transport": "websocket", "url": url}},
+        {"appServer": {"transport": "websocket"}},
+    ]
 
 
 async def test_a_node_withdraws_its_commands_and_refuses_direct_calls(laptop, tmp_path, wire_tap):
@@ -164,7 +165,7 @@ async def test_a_node_withdraws_its_commands_and_refuses_direct_calls(laptop, tm
             return result.flag("ok")
 
         assert await answers(LIST_TURNS) and not await answers("system.run")
-        for settings in WITHHOLDING:
+        for settings in withholding(hub.url):
             earlier = hub.fleet.links[node.node_id]
             laptop.configure(**settings)
             await eventually(lambda old=earlier: hub.fleet.links.get(node.node_id, old) is not old)
