@@ -17,6 +17,13 @@ parser.renderer.rules.image = (tokens, index) => {
   return `<a href="${escapeHtml(image.attrGet("src"))}">${words}</a>`;
 };
 
+// The page's policy forbids inline styles, which is how a column's alignment comes.
+parser.core.ruler.push("align", ({ tokens }) => {
+  for (const token of tokens.filter((each) => each.attrGet("style"))) {
+    token.attrs = [["class", token.attrGet("style").replace("text-align:", "align-")]];
+  }
+});
+
 const ALLOWED = {
   ALLOWED_TAGS: (
     "a blockquote br code em h1 h2 h3 h4 h5 h6 hr li ol p pre s span strong " +

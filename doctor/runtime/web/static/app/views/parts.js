@@ -27,7 +27,7 @@ const ICONS = {
 
 export function Icon({ name, label }) {
   const meaning = label ? { role: "img", "aria-label": label } : { "aria-hidden": "true" };
-  return html`<svg class="icon ${name}" viewBox="0 0 16 16" ...${meaning}>
+  return html`<svg class="icon icon-${name}" viewBox="0 0 16 16" ...${meaning}>
     <path d=${ICONS[name]} />
   </svg>`;
 }

@@ -95,7 +95,8 @@ function Results({ listing }) {
   const hosts = listing.hosts.value.filter((host) => !chosen || host.hostId === chosen);
   const filled = hosts.filter((host) => host.sessions.length || host.nextCursor || host.error);
   const isSettled = listing.settled.value;
-  const isEmpty = isSettled && !filled.length && !listing.error.value;
+  const healthy = hosts.filter((host) => !host.error);
+  const isEmpty = isSettled && healthy.length > 0 && filled.every((host) => host.error);
   return html`
     <${Problem} error=${listing.error.value} />
     ${filled.map((host) => html`<${Host} key=${host.hostId} host=${host} listing=${listing} />`)}
@@ -144,20 +145,24 @@ const Row = memo(({ hostId, row, search: text }) => {
   const path = paths.session(hostId, row.threadId);
   const isSelected = useComputed(() => selected.value === path).value;
   const select = () => (selected.value = path);
-  return html`<tr class=${isSelected ? "selected" : ""}>
+  return html`<tr class=${isSelected ? "selected" : ""} onClick=${followRowLink}>
     <td class="title ${row.untitled ? "quiet" : ""}">
       <a href=${path} title=${row.name} onFocus=${select} onClick=${select}>
         <bdi>${marked(row.name, text)}</bdi>
         ${row.sessionKey && html`<span class="tag">Chat</span>`}
       </a>
     </td>
-    <td class="project"><bdi>${projectOf(row)}</bdi></td>
-    <td class="branch"><bdi>${row.gitBranch}</bdi></td>
+    <td class="project" title=${row.cwd}><bdi>${projectOf(row)}</bdi></td>
+    <td class="branch" title=${row.gitBranch}><bdi>${row.gitBranch}</bdi></td>
     <td class="source"><bdi>${sourceOf(row)}</bdi></td>
     <td class="state"><${Status} ...${statusOf(row)} /></td>
     <td class="age"><${Time} at=${lastUsed(row)} relative /></td>
   </tr>`;
 });
+
+function followRowLink({ target, currentTarget }) {
+  if (!target.closest("a") && getSelection().isCollapsed) currentTarget.querySelector("a").click();
+}
 
 function marked(title, text) {
   if (!text) return title;

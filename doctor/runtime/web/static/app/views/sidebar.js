@@ -44,8 +44,8 @@ function Link({ to, ...rest }) {
 function Entry({ to, title, at, status, children }) {
   return html`<li><${Link} to=${to} title=${title} class="entry">
     <bdi>${title}</bdi>
-    <${Time} at=${at} relative />
     <small>${status ? html`<${Status} ...${status} />` : html`<bdi>${children}</bdi>`}</small>
+    <${Time} at=${at} relative />
   <//></li>`;
 }
 
