@@ -17,6 +17,7 @@ from doctor.probes.native import probe_native
 from doctor.probes.outcome import TITLES, Line, Outcome
 from doctor.probes.plugin import probe_plugin
 from doctor.probes.site import Site, stand_in
+from doctor.probes.store import probe_store
 from doctor.probes.waiting import in_thread
 from doctor.runtime.app_server.pool import Pool
 
@@ -48,6 +49,7 @@ _PROBES: dict[str, Callable[[Site], Awaitable[Outcome]]] = {
     "app-server": probe_app_server,
     "login": probe_login,
     "endpoints": probe_endpoints,
+    "store": probe_store,
     "package": lambda site: in_thread(partial(probe_plugin, site.config, site.environment)),
     "bundle": lambda site: in_thread(_probe_bundle),
 }

@@ -22,8 +22,6 @@ from doctor.findings import Severity
 from doctor.report.reporters import Format
 from doctor.report.results import Result
 
-_RENDERED = (".yaml", ".yml", ".toml")
-
 
 def _print_version(wanted: bool) -> None:
     if wanted:
@@ -103,9 +101,12 @@ def _wanted_probes(only: set[str], skip: set[str]) -> list[str]:
 
 def _could_run_here(config: Path | None) -> bool:
     """A folder, a pipe or a file to be rendered says nothing about this machine."""
+    from doctor.documents.formats import FORMATS
+
     if config is None:
         return True
-    return os.path.isfile(config) and config.suffix.lower() not in _RENDERED  # noqa: PTH113
+    is_json = FORMATS.get(config.suffix.lower(), "json5") == "json5"
+    return is_json and os.access(config, os.R_OK) and config.is_file()
 
 
 def _pass_on_profile(context: typer.Context, profile: str | None) -> None:

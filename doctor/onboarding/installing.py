@@ -9,11 +9,13 @@ import os
 import tempfile
 from pathlib import Path
 
+from doctor.config.edits import Remove, intended_value
 from doctor.config.environment import Environment
 from doctor.config.load import Config
+from doctor.config.plugins import CODEX
 from doctor.findings import Code, Severity
 from doctor.probes.outcome import Outcome
-from doctor.probes.plugin import PACKAGE
+from doctor.probes.plugin import PACKAGE, find_plugin
 from doctor.probes.quoting import quoted
 from doctor.probes.waiting import run_command
 
@@ -27,6 +29,7 @@ GATEWAY_RUNNING = Code(
 )
 
 INSTALL_DEADLINE = 600.0
+_LAST_LINES = 3
 _COMMAND = ("plugins", "install", PACKAGE)
 _BY_HAND = f"openclaw {' '.join(_COMMAND)}"
 
@@ -48,9 +51,8 @@ async def install_plugin(openclaw: Path, config: Config, environment: Environmen
     if (blocked := check_installable(environment)).findings:
         return blocked
     with tempfile.TemporaryDirectory() as folder:
-        # The whole config, so that its install policy and update channel still apply.
         copy = Path(folder, "openclaw.json")
-        copy.write_text(json.dumps(config.root.written))
+        copy.write_text(_installers_copy(config))
         environ = {
             **environment.variables,
             "OPENCLAW_CONFIG_PATH": str(copy),
@@ -58,12 +60,24 @@ async def install_plugin(openclaw: Path, config: Config, environment: Environmen
             "NO_COLOR": "1",
         }
         status, output = await run_command([openclaw, *_COMMAND], environ, INSTALL_DEADLINE)
-    if status == 0:
+    # A config that selects the codex runtime makes OpenClaw fetch the plugin as it starts, and
+    # then fail because the plugin is there.
+    if status == 0 or ("already exists" in output and find_plugin(config, openclaw)):
         return Outcome(f"installed {PACKAGE}")
     filled_in = (each.substituted for each in config.root.walk() if each.substituted)
-    message = f"'{_BY_HAND}' failed: {quoted(output, filled_in) or f'exit status {status}'}."
+    last_words = quoted("\n".join(output.splitlines()[-_LAST_LINES:]), filled_in)
+    message = f"'{_BY_HAND}' failed: {last_words or f'exit status {status}'}."
     hint = "Correct that and onboard again."
     return Outcome("not installed", [INSTALL_FAILED.at(None, message, hint)])
+
+
+def _installers_copy(config: Config) -> str:
+    """All of the config, so that its install policy applies, but for the plugin's entry.
+
+    OpenClaw takes an entry without a plugin for a broken upgrade, and records it as such.
+    """
+    removals = map(Remove, config.plugins.spellings(CODEX))
+    return json.dumps(intended_value(config.root, removals))
 
 
 def _is_held(lock: Path) -> bool:

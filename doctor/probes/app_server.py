@@ -46,9 +46,9 @@ async def probe_app_server(site: Site) -> Outcome:
         return Outcome(f"not tried: {connection}", skipped=True)
     try:
         version = await _greet_and_list(site, connection)
-    except StillStarting as error:
-        return Outcome("still starting", [INDEXING.at(None, str(error), error.hint)])
     except AppServerError as error:
+        if type(error) is StillStarting:
+            return Outcome("still starting", [INDEXING.at(None, str(error), error.hint)])
         return Outcome("no answer", [failure_of(error, site.config.plugins.app_server)])
     summary = f"Codex {version} answers over {connection.transport}"
     return Outcome(summary, await _check_own_config(site, connection))
@@ -129,6 +129,6 @@ async def _try_endpoint(site: Site, index: int, endpoint: Endpoint) -> Finding |
         failure = failure_of(error, setting)
         is_filled_in = (setting / "id").substituted or (setting / "label").substituted
         message = f"Endpoint {index + 1 if is_filled_in else endpoint.id}: {failure.message}"
-        code = INDEXING if isinstance(error, StillStarting) else UNREACHABLE
+        code = INDEXING if type(error) is StillStarting else UNREACHABLE
         return code.at(failure.location, message, failure.hint)
     return None

@@ -15,6 +15,7 @@ TITLES = {
     "app-server": "App Server",
     "login": "Login",
     "endpoints": "Endpoints",
+    "store": "Chats",
     "package": "Codex plugin",
     "bundle": "Bundle",
 }

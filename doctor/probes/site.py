@@ -67,6 +67,10 @@ class Site:
         connection = self.settings.supervision
         if isinstance(connection, Rejection):
             return "the config has errors"
+        return self.approach(connection)
+
+    def approach(self, connection: Connection) -> Connection | str:
+        """The connection as it can be made here, or why it is better not tried."""
         if connection.transport != "stdio":
             return connection if find_spec("aiohttp") else NEEDS_RUNTIME
         # Starting Codex would create the home, or try defaults that the user did not choose.

@@ -65,6 +65,7 @@ def test_the_plugin_is_installed_and_the_config_keeps_its_comments(openclaw):
 
     plugin = json.loads(openclaw.run("plugins", "inspect", "codex", "--json").stdout)["plugin"]
     assert (plugin["explicitlyEnabled"], plugin["trustedOfficialInstall"]) == (True, True)
+    assert "pending" not in openclaw.run("config", "validate").stderr
     _, line = doctor(openclaw, "--only", "package", "--json")["probes"]
     assert line["status"] == "ok"
     assert line["summary"] == f"@openclaw/codex {plugin['version']} in OpenClaw 2026.9.5"

@@ -165,8 +165,16 @@ def test_the_installer_gets_a_copy_and_our_edit_keeps_every_byte(machine, onboar
     assert onboard(*GO).json["probes"][-1]["summary"] == "installed @openclaw/codex"
 
     assert (machine.home / "arguments").read_text() == "plugins install @openclaw/codex\n"
-    assert json.loads((machine.home / "given").read_text())["security"] == {"installPolicy": "x"}
+    given = json.loads((machine.home / "given").read_text())
+    assert given == {"security": {"installPolicy": "x"}, "plugins": {"entries": {}}}
     assert machine.config.read_bytes().decode().startswith(head + "\tplugins: {\r\n\t\tentries")
+
+
+def test_a_plugin_that_openclaw_fetched_as_it_started_counts_as_installed(machine, onboard):
+    machine.add_plugin()
+    (machine.state / "npm").rename(machine.home / "fetched")
+    machine.add_openclaw(script="mv ~/fetched ~/.openclaw/npm; echo plugin already exists; exit 1")
+    assert onboard(*GO).json["supervision"] == "enabled"
 
 
 def test_nothing_is_installed_for_a_config_that_cannot_be_written(machine, onboard):
