@@ -48,7 +48,7 @@ def sessions(
         raise typer.BadParameter("A cursor belongs to one host. Add --host.", param_hint="--cursor")
 
     async def fetch(link: Link) -> list["Json"]:
-        with Progress("Waiting for the hosts. Codex's first start indexes every session") as progress:
+        with Progress("Waiting for hosts. Codex's first start indexes every session") as progress:
             hosts = await list_hosts(link, limit, search, host, cursor)
             progress.activity = "Looking through older sessions"
             return [await fill_page(link, each, limit, search) for each in hosts]

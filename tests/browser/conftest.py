@@ -102,4 +102,5 @@ def visit(browser):
 
 def is_fault(message):
     """A breach of the content security policy is one. A gateway that a test has stopped is not."""
-    return message.type == "error" and not message.text.startswith("WebSocket connection to")
+    is_outage = message.text.startswith("WebSocket connection") or "net::ERR_CONN" in message.text
+    return message.type == "error" and not is_outage

@@ -56,6 +56,8 @@ def test_a_command_runs_only_once_it_is_allowed(site, visit, tmp_path):
 
     say(page, f"SHELL touch {tmp_path}/denied\u202e")
     expect(approval(page)).to_contain_text(f"touch {tmp_path}/denied\\u{{202e}}")
+    expect(page.get_by_text("Waiting for you")).to_be_visible()
+    expect(page.get_by_text("Locked to")).to_be_visible()
     button(page, "Deny").click()
     expect(last_message(page)).to_contain_text("tool result")
 

@@ -27,7 +27,7 @@ class Catalog:
         return self._settings().catalog
 
     def host(self, host_id: str) -> Host:
-        for host in self._present_hosts():
+        for host in self.present_hosts():
             if host.info.id == host_id:
                 return host
         raise CatalogError("UNKNOWN_HOST", "There is no such host.")
@@ -46,7 +46,7 @@ class Catalog:
             on_host(listing)
             return listing
 
-        hosts = [h for h in self._present_hosts() if host_ids is None or h.info.id in host_ids]
+        hosts = [h for h in self.present_hosts() if host_ids is None or h.info.id in host_ids]
         return await asyncio.gather(*map(ask, hosts))
 
     async def read(self, host_id: str, thread_id: str, limit: int, cursor: str | None) -> Json:
@@ -67,7 +67,7 @@ class Catalog:
             raise CatalogError("CONFIRMATION_REQUIRED", CONFIRMATION)
         await host.archive(thread_id)
 
-    def _present_hosts(self) -> Sequence[Host]:
+    def present_hosts(self) -> Sequence[Host]:
         if not self.enabled:
             raise CatalogError(
                 "CATALOG_DISABLED",
@@ -81,7 +81,7 @@ class Catalog:
         where = {"hostId": info.id, "label": info.label, "kind": info.kind}
         where |= {"nodeId": info.node_id} if info.node_id else {}
         try:
-            page = await _page(host, query)
+            page = await host_page(host, query)
         except CatalogError as error:
             hint = {"hint": error.hint} if error.hint else {}
             failure = {"code": error.reason, "message": error.message, **hint}
@@ -99,7 +99,7 @@ class Catalog:
         return session | ({"sessionKey": row.chat_key} if row.chat_key else {})
 
 
-async def _page(host: Host, query: Query) -> Page:
+async def host_page(host: Host, query: Query) -> Page:
     """Whatever goes wrong with a host is that host's failure alone."""
     try:
         async with asyncio.timeout(host.info.deadline):

@@ -45,7 +45,7 @@ def hold_on(thread_id: str, chats: Sequence[Chat]) -> CatalogError | None:
     for chat in chats:
         if chat.binding.thread_id == thread_id:
             return CatalogError("BOUND", "A chat runs on that session, or on a sub-agent of it.")
-        # Until its first turn has started, a branch may have to be made from the source again.
+        # Until its first turn has ended, a branch may have to be made from the source again.
         if chat.source_thread == thread_id and chat.binding.state != "active":
             return CatalogError(
                 "BRANCH_PENDING",

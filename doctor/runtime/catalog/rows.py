@@ -89,10 +89,13 @@ def row_of(thread: Json) -> Row:
 
 def is_in_catalog(thread: Json) -> bool:
     """Whether a list would show a thread. `thread/read` also finds those that it would not."""
-    # Codex reports no archived flag; it moves the rollout into this folder.
-    folder = re.split(r"[/\\]", str(thread.get("path")))[-2:-1]
     interactive = row_of(thread).source in INTERACTIVE_SOURCES
-    return interactive and not thread.get("ephemeral") and folder != ["archived_sessions"]
+    return interactive and not thread.get("ephemeral") and not is_archived(thread)
+
+
+def is_archived(thread: Json) -> bool:
+    # Codex reports no archived flag; it moves the rollout into this folder.
+    return re.split(r"[/\\]", str(thread.get("path")))[-2:-1] == ["archived_sessions"]
 
 
 def clip(text: str, units: int) -> str:

@@ -1,8 +1,8 @@
 """A binding's life. A refused step raises, and so changes nothing.
 
 pending    no thread yet
-committed  a thread of ours that has had no turn; Codex may not have stored it
-active     a thread of ours that has had a turn
+committed  a thread of ours that has finished no turn; Codex may not have stored it
+active     a thread of ours that has finished one
 attached   a thread that existed before, chosen by the operator
 """
 

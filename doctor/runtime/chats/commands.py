@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from doctor.report.terminal import printable
-from doctor.runtime.catalog.catalog import Catalog
+from doctor.runtime.catalog.catalog import Catalog, host_page
 from doctor.runtime.catalog.errors import CatalogError
 from doctor.runtime.catalog.hosts import Query
 from doctor.runtime.catalog.rows import Row
@@ -68,7 +68,8 @@ class Commands:
             case "help", []:
                 return "\n".join(f"- `{_usage(each)}`" for each in USAGE)
             case "threads", _:
-                return _listing((await own_host(self._context, chat).sessions(_query(rest))).rows)
+                page = await own_host(self._context, chat).sessions(Query(LISTED, rest))
+                return _listing(page.rows)
             case "sessions", ["--host", node, *words]:
                 return await self._node_sessions(node, " ".join(words))
             case "binding", []:
@@ -94,8 +95,12 @@ class Commands:
         raise _bad("There is no such command.")
 
     async def _node_sessions(self, node: str, search: str) -> str:
-        host = self._catalog.host(node if node.startswith("node:") else f"node:{node}")
-        rows = (await host.sessions(Query(100, search))).rows
+        hosts = (host for host in self._catalog.present_hosts() if host.info.node_id)
+        named = [h for h in hosts if node in (h.info.id, h.info.node_id, h.info.label)]
+        if len(named) != 1:
+            message = "No node has that id or name, or more than one does."
+            raise CatalogError("UNKNOWN_HOST", message, "Run codex-doctor nodes.")
+        rows = (await host_page(named[0], Query(100, search))).rows
         return _listing([row for row in rows if row.source == "cli"][:LISTED])
 
     async def _rebind(self, chat: Chat, arguments: str, sender: Sender) -> str:
@@ -148,10 +153,6 @@ def _bind_arguments(text: str) -> tuple[str | None, dict[str, str]]:
     if thread and "--cwd" in options:
         raise _bad("A thread keeps its own folder, so give a thread or --cwd, not both.")
     return thread, options
-
-
-def _query(search: str) -> Query:
-    return Query(LISTED, search)
 
 
 def _listing(rows: Sequence[Row]) -> str:

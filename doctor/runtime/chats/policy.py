@@ -9,7 +9,7 @@ THREAD_CONFIG = {"features.goals": False}
 
 # Asked for a writable sandbox here, Codex marks the folder as trusted in the user's config.toml.
 # So threads start read-only, and each turn brings the sandbox that it is to have.
-NEW_THREAD = {"sandbox": "read-only", "approvalPolicy": "on-request", "config": THREAD_CONFIG}
+NEW_THREAD = {"sandbox": "read-only", "approvalPolicy": "on-request"}
 
 _BY_PERMISSIONS = {"yolo": ("never", "danger-full-access")}
 

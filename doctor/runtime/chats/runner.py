@@ -110,7 +110,7 @@ class Runner:
     @contextmanager
     def at_rest(self, key: str) -> Iterator[None]:
         """No process runs a turn of the chat during this block."""
-        lock = self._lock(key)
+        lock = self._store.locks.take_chat(key)
         try:
             if lock is None or self._store.runs.open(key):
                 hint = "Wait until it finishes, or stop it."
@@ -122,17 +122,15 @@ class Runner:
 
     async def close(self) -> None:
         """Open runs stay open, for the next process to settle."""
+        await asyncio.sleep(0)  # A worker that has not begun could not release its lock.
         tasks = [worker.task for worker in self._workers.values()]
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
 
-    def _lock(self, key: str) -> Lock | None:
-        return self._store.locks.take(f"chat {key}")
-
     def _adopt(self, key: str) -> bool:
         """Whether this process now works on the chat."""
-        if key not in self._workers and (lock := self._lock(key)):
+        if key not in self._workers and (lock := self._store.locks.take_chat(key)):
             self._workers[key] = _Worker(asyncio.create_task(self._work(key, lock)))
         return key in self._workers
 

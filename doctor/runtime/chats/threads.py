@@ -83,6 +83,7 @@ class ThreadOpener:
         model = await self._native_model(chat) if chat.binding.locked else {}
         params = {
             **NEW_THREAD,
+            "config": THREAD_CONFIG,
             "threadSource": "appServer",
             "cwd": chat.cwd,
             "dynamicTools": self._tools.offered(),
@@ -106,7 +107,6 @@ class ThreadOpener:
         """The model that Codex itself would go on with, which only a fork reveals."""
         what, source_id = "The session that this chat continues", chat.source_thread or ""
         params = {**NEW_THREAD, "threadId": source_id, "ephemeral": True, "excludeTurns": True}
-        del params["config"]
         try:
             before = (await read_thread(self._client, source_id)).get("model")
             model = _model_in(await self._subscribe("thread/fork", params, what))

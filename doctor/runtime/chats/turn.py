@@ -83,12 +83,16 @@ class Turn:
                 turn = await self._send(client, chat, thread)
             else:
                 self._started.set()
-            self._record_start(thread_id, turn["id"])
-            if turn.get("status") != "inProgress":
-                return self._outcome(turn, recovered=True)
-            interrupter = asyncio.create_task(self._interrupt(client, thread_id, turn["id"]))
-            stack.callback(interrupter.cancel)
-            return self._outcome(await self._follow(events, turn["id"]), recovered=False)
+            self._save(self.run._replace(state="running", delivery="sent", turn_id=turn["id"]))
+            if live := turn.get("status") == "inProgress":
+                interrupter = asyncio.create_task(self._interrupt(client, thread_id, turn["id"]))
+                stack.callback(interrupter.cancel)
+                turn = await self._follow(events, turn["id"])
+            chat = context.chat(chat.key)
+            # Only now is it certain that Codex has stored the thread.
+            if chat.binding.thread_id == thread_id:
+                context.rebind(chat, advance(chat.binding, "run"))
+            return self._outcome(turn, recovered=not live)
 
     async def _delivered_turn(self, client: Client, thread_id: str) -> Json | None:
         """The turn that an earlier attempt started, if it did."""
@@ -131,13 +135,6 @@ class Turn:
             case {"turn": {"id": str()} as turn}:
                 return dict(turn)
         raise BadReply()
-
-    def _record_start(self, thread_id: str, turn_id: str) -> None:
-        with self._context.store.transaction():
-            self._save(self.run._replace(state="running", delivery="sent", turn_id=turn_id))
-            chat = self._context.chat(self.run.chat_key)
-            if chat.binding.thread_id == thread_id:
-                self._context.rebind(chat, advance(chat.binding, "run"))
 
     async def _follow(self, events: Watch, turn_id: str) -> Json:
         async for event in events:

@@ -43,6 +43,11 @@ class Database:
                 self._version(connection)
                 yield connection
 
+    def verify(self) -> None:
+        """Reads the whole file, and raises if it is damaged."""
+        if self.query("PRAGMA quick_check(1)") not in ([], [("ok",)]):
+            raise self._unusable("it is damaged")
+
     def close(self) -> None:
         if self._connection:
             self._connection.close()

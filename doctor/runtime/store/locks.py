@@ -58,6 +58,10 @@ class Locks:
                     return Lock(path, descriptor)
             os.close(descriptor)
 
+    def take_chat(self, key: str) -> Lock | None:
+        """The right to run the chat's turns."""
+        return self.take(f"chat {key}")
+
     @asynccontextmanager
     async def holding(self, name: str) -> AsyncIterator[None]:
         while (lock := self.take(name)) is None:

@@ -11,12 +11,12 @@ from doctor.runtime.chats.attaching import attach
 from doctor.runtime.chats.binding import check_unlocked
 from doctor.runtime.chats.connections import connection_for
 from doctor.runtime.chats.context import Context
-from doctor.runtime.chats.policy import NEW_THREAD
+from doctor.runtime.chats.policy import THREAD_CONFIG
 from doctor.runtime.chats.threads import thread_in, unsubscribe
 from doctor.runtime.store.records import Chat
 from doctor.runtime.tools.access import Access
 from doctor.runtime.tools.errors import BAD_CALL, ToolRefusal
-from doctor.runtime.tools.results import redact
+from doctor.runtime.tools.results import excerpt, redact
 from doctor.runtime.tools.specs import Policy, ToolSpec
 from doctor.runtime.tools.threads import newest_turns, read_thread
 
@@ -118,7 +118,7 @@ class CodexThreads:
             if not isinstance(theirs, Connection) or home_id(own) != home_id(theirs):
                 message = "This chat runs in another Codex home, so the fork cannot be attached."
                 raise ToolRefusal(BAD_CALL, message, "Leave out attach.")
-        params = {**source, "excludeTurns": True, "config": NEW_THREAD["config"]}
+        params = {**source, "excludeTurns": True, "config": THREAD_CONFIG}
         fork_id = thread_in(await self._request("thread/fork", params))["id"]
         await unsubscribe(await context.pool.client(self._endpoint.connection), fork_id)
         if attaching:
@@ -157,4 +157,4 @@ def _describe(thread: Json, *, raw: bool) -> Json:
     fields = row_of(thread).to_json()
     hidden = ("name", "untitled", "archived")
     shown = {key: value for key, value in fields.items() if key not in hidden}
-    return shown | {key: redact(thread.get(key)) for key in ("name", "preview") if raw}
+    return shown | {key: excerpt(thread.get(key)) for key in ("name", "preview") if raw}

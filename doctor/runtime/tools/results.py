@@ -73,11 +73,11 @@ def describe_session(endpoint: Endpoint, thread: Json, *, loaded: bool, raw: boo
     }
     row |= {key: value for key, value in optional.items() if value is not None}
     if raw:
-        row |= {key: _excerpt(thread[key]) for key in ("preview", "name") if key in thread}
+        row |= {key: excerpt(thread[key]) for key in ("preview", "name") if key in thread}
     return row
 
 
-def _excerpt(value: object) -> object:
+def excerpt(value: object) -> object:
     # Masked first, or the cut could leave part of a secret that no longer looks like one.
     text = redact(value)
     too_long = isinstance(text, str) and len(text) > MAX_LISTED_TEXT

@@ -1,6 +1,6 @@
 // One open chat: what the gateway has stored, and the reply that is still being written.
 
-import { batch, signal } from "../../vendor/ui.js";
+import { batch, computed, signal } from "../../vendor/ui.js";
 import { call, on } from "../gateway/link.js";
 import { keepFresh } from "./refresh.js";
 import { Remote } from "./remote.js";
@@ -14,6 +14,7 @@ export class Chat {
   hasOlder = signal(false);
   /** The turn under way, as `{runId, text, seq, phase?, detail?}`. */
   run = signal(null);
+  runId = computed(() => this.run.value?.runId);
   history = new Remote(() => this.#catchUp());
   older = new Remote(() => this.#readOlder());
   #key;
@@ -59,7 +60,8 @@ export class Chat {
     const isSameRun = event.runId === this.run.value?.runId;
     if (this.history.loading.value) this.#recent.push(event);
     this.#apply(event);
-    if (!isSameRun || !this.run.value) this.history.reload();
+    // By the time the model starts, a branch has been given one.
+    if (!isSameRun || !this.run.value || event.phase === "starting_model") this.history.reload();
   }
 
   #apply({ runId, seq, state, deltaText = "", phase, detail, message }) {

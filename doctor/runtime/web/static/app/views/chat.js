@@ -1,6 +1,6 @@
 // A chat: the messages copied from its source, then its own turns as they happen.
 
-import { html, useEffect, useLayoutEffect, useMemo, useRef } from "../../vendor/ui.js";
+import { html, useEffect, useLayoutEffect, useMemo, useRef, useSignal } from "../../vendor/ui.js";
 import { Chat, exchanges, textOf } from "../state/chat.js";
 import { waiting } from "../state/chats.js";
 import { paths } from "../state/route.js";
@@ -11,6 +11,7 @@ import { Icon, Loading, memo, Problem, useAction, useTitle } from "./parts.js";
 import { Request } from "./requests.js";
 import { Scroller } from "./scroller.js";
 
+const PACE_MS = 50;
 const PHASES = { preparing_context: "Preparing", starting_model: "Waiting for the model" };
 const LOCK = "A branch keeps the model that Codex chose for its source. It cannot be changed here.";
 
@@ -23,6 +24,9 @@ export function ChatView({ sessionKey }) {
   const pending = waiting.value.filter((each) => each.sessionKey === sessionKey);
   const groups = exchanges(chat.messages.value);
   const lastCopied = groups.findLast((group) => group[0].mirrored);
+  const runId = chat.runId.value;
+  const isRunning = ([asked, reply]) =>
+    !reply && (asked.status === "running" || (asked.status === "queued" && asked.runId === runId));
   const hasOlder = chat.hasOlder.value;
   const more = () => hasOlder && !error && !chat.older.loading.value && chat.older.reload();
   const title = session?.label ?? "Chat";
@@ -46,8 +50,9 @@ export function ChatView({ sessionKey }) {
       <div>
         ${groups.map((group) => html`<div class="block" key=${group[0].id}>
           ${group.map((message) => html`<${Stored} key=${message.id} chat=${chat} message=${message} />`)}
-          ${group.at(-1).status === "running" && html`<${Reply} chat=${chat} isWaiting=${pending.length} />`}
-          ${group[0].status && html`<${Outcome} chat=${chat} message=${group[0]} />`}
+          ${isRunning(group)
+            ? html`<${Reply} chat=${chat} isWaiting=${pending.length > 0} />`
+            : group[0].status && html`<${Outcome} chat=${chat} message=${group[0]} />`}
           ${group === lastCopied && html`<p class="edge fork">
             <${Icon} name="branch" />The branch starts here. The original stays as it is.
           </p>`}
@@ -84,7 +89,7 @@ const Stored = memo(({ message }) => html`<${Message}
   speaker=${message.role === "user" ? "You" : "Codex"} text=${textOf(message)} at=${message.timestamp} />`);
 
 function Reply({ chat, isWaiting }) {
-  const { text, phase, detail } = chat.run.value ?? {};
+  const { text, phase, detail } = usePaced(chat.run) ?? {};
   const doing = isWaiting ? "Waiting for you" : (PHASES[phase] ?? "Working");
   return html`
     ${text && html`<${Message} speaker="Codex" text=${text} />`}
@@ -92,6 +97,16 @@ function Reply({ chat, isWaiting }) {
       <span class="status ${isWaiting ? "warning" : "ok busy"}">${doing}</span>
       ${detail && !isWaiting && html`<code>${spelledOut(detail)}</code>`}
     </p>`;
+}
+
+/** A signal's value, at a pace that reading can follow. Each piece renders the whole reply again. */
+function usePaced(source) {
+  const paced = useSignal(source.peek());
+  useEffect(() => {
+    const timer = setInterval(() => (paced.value = source.peek() ?? paced.peek()), PACE_MS);
+    return () => clearInterval(timer);
+  }, []);
+  return paced.value;
 }
 
 function Outcome({ chat, message }) {

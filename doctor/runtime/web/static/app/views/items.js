@@ -84,10 +84,10 @@ export function Changes({ changes }) {
 }
 
 function Change({ path, kind, movePath, diff }) {
-  const action = kind?.type ?? kind;
   const lines = String(diff ?? "").replace(/\r?\n$/, "").split(/\r?\n/).map(spelledOut);
-  // For a new or deleted file, Codex gives its contents in place of a diff.
-  const sign = action === "add" ? "+" : action === "delete" ? "-" : "";
+  // For a new or deleted file, Codex's own record has the contents in place of a diff.
+  const sign = { add: "+", delete: "-" }[kind?.type] ?? "";
+  const fate = { add: "New", delete: "Deleted" }[kind?.type ?? kind];
   const tones = { "+": "added", "-": "removed", "@": "quiet" };
   const line = (text) => html`<span class=${tones[(sign + text)[0]]}>${sign}${text}${"\n"}</span>`;
   const destination = movePath ?? kind?.move_path;
@@ -95,9 +95,7 @@ function Change({ path, kind, movePath, diff }) {
   return html`<figure class="change">
     <figcaption>
       <code>${spelledOut(`${path}${moved}`)}</code>
-      ${sign && html`<span class="quiet">
-        ${sign === "+" ? "New" : "Deleted"}, ${counted(lines.length, "line")}
-      </span>`}
+      ${fate && html`<span class="quiet">${fate}, ${counted(lines.length, "line")}</span>`}
     </figcaption>
     <pre tabindex="0">${lines.length > MOST_COLOURED_LINES ? lines.join("\n") : lines.map(line)}</pre>
   </figure>`;
