@@ -5,7 +5,8 @@ import itertools
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-from doctor.runtime.wire.frames import MAX_FRAME_BYTES, Event, Frame, Json, encode
+from doctor.runtime.wire.errors import INVALID_REQUEST, GatewayError
+from doctor.runtime.wire.frames import MAX_FRAME_BYTES, Event, Frame, Json, Response, encode
 
 MAX_BUFFERED_BYTES = 2 * MAX_FRAME_BYTES
 
@@ -25,6 +26,9 @@ class Outbox:
         if not self._open:
             return
         text = encode(frame)
+        # A client would hang up on such a frame, and never learn why.
+        if len(text) >= MAX_FRAME_BYTES and isinstance(frame, Response):
+            text = encode(Response(frame.id, _too_large()))
         self._bytes += len(text)
         self._queue.put_nowait(text)
         if self._bytes > MAX_BUFFERED_BYTES:
@@ -44,3 +48,8 @@ class Outbox:
                 text = await self._queue.get()
                 await send(text)
                 self._bytes -= len(text)
+
+
+def _too_large() -> GatewayError:
+    details = {"code": "REPLY_TOO_LARGE", "hint": "Ask for a lower limit, or for fewer hosts."}
+    return GatewayError(INVALID_REQUEST, "The reply would be larger than 25 MiB.", details)

@@ -35,6 +35,8 @@ LONGEST_PAUSE = 30.0
 PAIRING_PAUSE = 3.0
 # A connection that lasted this long was not one of a run of failures.
 STEADY_AFTER = 30.0
+# A signature expires when either machine sleeps in mid-handshake. The next one is fresh.
+_PASSING = ("AUTH_RATE_LIMITED", "DEVICE_AUTH_SIGNATURE_EXPIRED")
 
 log = logging.getLogger(__name__)
 
@@ -133,7 +135,7 @@ class Uplink:
         if code == "PAIRING_REQUIRED":
             request = error.details.get("requestId")
             self._say(f"Waiting for approval. On the gateway: codex-doctor nodes approve {request}")
-        elif error.code == "UNAVAILABLE" or code == "AUTH_RATE_LIMITED":
+        elif error.code == "UNAVAILABLE" or code in _PASSING:
             self._say(f"{error.message.rstrip('.')}. Trying again.")
         elif code.startswith("AUTH_") and self._own_token and self._shared_token:
             self._own_token = None

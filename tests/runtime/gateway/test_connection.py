@@ -81,6 +81,15 @@ async def test_an_oversized_frame_closes_that_connection(gateway, runtime):
         await eventually(lambda: not runtime.callers, timeout=5)
 
 
+async def test_an_oversized_reply_is_a_typed_error_and_the_connection_lives_on(gateway):
+    async with gateway.operator() as client:
+        with pytest.raises(GatewayError) as failure:
+            await client.call("fill", {"size": MAX_FRAME_BYTES})
+
+        assert failure.value.details["code"] == "REPLY_TOO_LARGE"
+        assert (await client.call("fill", {"size": MAX_FRAME_BYTES - 100}))["text"]
+
+
 async def test_requests_overlap_up_to_a_limit(gateway, release):
     async with gateway.operator() as client:
         calls = [client.call("wait", {}) for _ in range(MAX_REQUESTS_IN_FLIGHT + 1)]

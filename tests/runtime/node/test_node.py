@@ -10,10 +10,12 @@ import pytest
 
 from doctor.config.live import LiveSettings
 from doctor.config.settings import Rejection
+from doctor.findings import Refusal
 from doctor.runtime.app_server.launch import managed_binary
 from doctor.runtime.gateway.runtime import open_runtime
 from doctor.runtime.gateway.server import listening
 from doctor.runtime.node import service, uplink
+from doctor.runtime.wire import devices
 from doctor.runtime.wire.node_commands import LIST_THREADS, LIST_TURNS
 from tests.support.codex import eventually, free_port, is_running, make_settings, stdio
 from tests.support.gateway import READ, TOKEN, Account, Gateway, hosts_of, listed, serving
@@ -121,6 +123,29 @@ async def test_a_node_waits_for_its_gateway_and_returns_after_a_restart(laptop, 
             await eventually(hub.fleet.applicants.current)
             assert await node_hosts(hub.operator) == []
     assert TOKEN not in caplog.text
+
+
+async def test_a_node_whose_signature_expired_on_the_way_tries_again(
+    laptop, tmp_path, monkeypatch, caplog
+):
+    laptop.configure(sessionCatalog={"enabled": False})
+    caplog.set_level("INFO")
+
+    async with hub_on(0, tmp_path) as hub, running_node(laptop, hub.url):
+        with monkeypatch.context() as patch:
+            patch.setattr(devices, "MAX_SKEW_MS", -1)
+            await eventually(lambda: "signature has expired. Trying again" in caplog.text)
+        await eventually(hub.fleet.applicants.current)
+
+
+async def test_a_node_with_a_wrong_token_gives_up_before_it_locks_anyone_out(laptop, tmp_path):
+    async with hub_on(0, tmp_path) as hub:
+        link = uplink.Uplink(hub.url, "wrong", "Laptop", laptop.environment.doctor_dir)
+
+        with pytest.raises(Refusal, match="AUTH_TOKEN_MISMATCH"):
+            await asyncio.wait_for(link.keep(lambda: None), 30)
+        async with Gateway(hub.url).operator() as operator:
+            assert await operator.call("node.list", {})
 
 
 async def test_the_command_its_arguments_and_the_cleared_variables_reach_codex(laptop, tmp_path):
