@@ -47,7 +47,7 @@ interop: $(READY) peer
 	bash tests/support/loopback_only.sh $(BIN)/pytest -m interop --timeout 900
 
 bench: $(READY) peer
-	for name in $(or $(ONLY),gate runtime examination nodes page); do $(BIN)/python -m tests.benchmarks.$$name || exit; done
+	for name in $(or $(ONLY),gate runtime examination nodes page chats); do $(BIN)/python -m tests.benchmarks.$$name || exit; done
 
 peer: $(PEER)
 
