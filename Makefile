@@ -36,7 +36,7 @@ $(JUNIT_SCHEMA): | $(READY)
 
 # Needs Chromium on PATH.
 browser: $(READY)
-	$(BIN)/pytest -m browser tests/browser
+	$(BIN)/pytest -m browser --timeout 300 tests/browser
 
 # Rebuilds the libraries of the page from their pinned versions. Needs Node and npm.
 vendor:
