@@ -10,7 +10,7 @@ from tests.support.gateway import Account, Gateway, listed
 from tests.support.make_codex_home import make_codex_home
 from tests.support.mock_provider import MockProvider
 
-PATIENCE_MS = 20_000
+PATIENCE_MS = 45_000
 
 expect.set_options(timeout=PATIENCE_MS)
 

@@ -20,6 +20,7 @@ from tests.support.gateway import COMMAND, Account, listed
 from tests.support.make_codex_home import NEWEST, make_codex_home
 
 IMAGES = Path(__file__).parents[2] / "docs/images"
+SHARP = {"device_scale_factor": 2}
 TITLES = (
     "Cap the retry delay in the payment client",
     "Why does the search index drift after a deploy?",
@@ -41,7 +42,7 @@ TITLES = (
 )
 # Black, red, green, yellow, blue, magenta, cyan and white.
 PALETTE = ("17191b", "f59086", "7fd1a0", "e9b75c", "8ab8f2", "d0a0ea", "5ccbb9", "e5e7e8")
-TERMINAL = """<body style="margin: 0"><pre style="margin: 0; padding: 24px; width: 800px;
+TERMINAL = """<body style="margin: 0"><pre style="margin: 0; padding: 24px; width: 1120px;
 white-space: pre-wrap; font: 13px/1.45 'DejaVu Sans Mono', monospace;
 color: {foreground}; background: {background}">{code}</pre>"""
 
@@ -53,7 +54,7 @@ def picture_the_page(browser, account):
     retitle(account.home / "work", dict(zip(there, reversed(TITLES), strict=False)))
     account.configure(sessionCatalog={"homes": [str(account.home / "work")]})
     with account.serve() as gateway:
-        page = new_context(browser, viewport={"width": 1280, "height": 760}).new_page()
+        page = new_context(browser, viewport={"width": 1280, "height": 828}, **SHARP).new_page()
         page.clock.set_fixed_time(NEWEST.timestamp() + 240)
         page.goto(gateway.page)
         expect(rows(page, "Local Codex · work")).to_have_count(len(there), timeout=60_000)
@@ -73,11 +74,12 @@ def picture_the_doctor(browser, account):
     output = output.replace(str(account.home), "~")
     console = Console(record=True, file=io.StringIO(), soft_wrap=True)
     console.print(
-        Text.from_ansi(f"\x1b[2m$\x1b[0m codex-doctor migrate {config.name}\n{output}"), end=""
+        Text.from_ansi(f"\x1b[2m$\x1b[0m codex-doctor migrate {config.name}\n{output.rstrip()}"),
+        end="",
     )
     colours = [tuple(bytes.fromhex(colour)) for colour in PALETTE]
     theme = TerminalTheme(colours[0], colours[-1], colours)
-    page = new_context(browser).new_page()
+    page = new_context(browser, **SHARP).new_page()
     page.set_content(console.export_html(theme=theme, code_format=TERMINAL, inline_styles=True))
     page.locator("pre").screenshot(path=IMAGES / "doctor.png")
 

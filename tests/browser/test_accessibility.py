@@ -24,7 +24,7 @@ def navigate(page, look, name):
     if look == "phone":
         button(page, "Menu").click()
         check(page)
-    sidebar(page).get_by_role("link", name=name).click()
+    sidebar(page).get_by_role("link", name=name, exact=True).click()
 
 
 @each_look

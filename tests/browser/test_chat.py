@@ -3,6 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.delay import Delay
 from tests.browser.steps import (
     button,
     continue_session,
@@ -54,8 +55,8 @@ def test_a_command_runs_only_once_it_is_allowed(site, visit, tmp_path):
     page = visit(site.gateway.page)
     continue_session(page)
 
-    say(page, f"SHELL touch {tmp_path}/denied\u202e")
-    expect(approval(page)).to_contain_text(f"touch {tmp_path}/denied\\u{{202e}}")
+    say(page, f"SHELL touch {tmp_path}/denied\u202e\u3164")
+    expect(approval(page)).to_contain_text(f"touch {tmp_path}/denied\\u{{202e}}\\u{{3164}}")
     expect(page.get_by_text("Waiting for you")).to_be_visible()
     expect(page.get_by_text("Locked to")).to_be_visible()
     button(page, "Deny").click()
@@ -90,7 +91,7 @@ def test_a_file_change_shows_its_diff_and_a_question_takes_an_answer(make_site, 
     assert shown.strip() == f"+{(tmp_path / 'shop/notes.txt').read_text().strip()}"
 
     say(page, "ASK Which colour?")
-    question = page.get_by_role("group", name="Which colour?")
+    question = page.get_by_role("group", name="Choice: Which colour?")
     question.get_by_role("textbox").fill("teal")
     button(page, "Answer").click()
     expect(last_message(page)).to_contain_text("teal")
@@ -114,6 +115,25 @@ def test_a_reply_streams_survives_a_reload_and_can_be_stopped(site, visit):
     # Each piece is the time at which it was sent, so a repeated or misplaced one would show.
     pieces = [float(piece) for piece in streamed.split()]
     assert pieces == sorted(set(pieces))
+
+
+def test_a_message_sent_again_after_a_lost_answer_runs_once(site, visit):
+    delay = Delay("chat.send")
+    page = visit(site.gateway.page, prepare=delay.install)
+    continue_session(page)
+    box = page.get_by_role("textbox", name="Message")
+    box.fill("only once")
+    box.press("Enter")
+    expect(last_message(page)).to_contain_text("echo: only once")
+
+    delay.disconnect()
+    expect(page.locator("form").get_by_role("alert")).to_contain_text("not connected")
+    button(page, "Send").click()
+    expect(box).to_be_empty()
+    say(page, "the end")
+
+    expect(last_message(page)).to_contain_text("echo: the end")
+    expect(page.get_by_text("echo: only once")).to_have_count(1)
 
 
 def test_a_failed_turn_and_a_chat_that_cannot_run_both_say_why(site, visit):

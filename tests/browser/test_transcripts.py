@@ -4,8 +4,17 @@ from datetime import UTC, datetime
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.delay import Delay
 from tests.browser.samples import LONG_TURNS, MARKUP
-from tests.browser.steps import button, eventually, last_message, open_session, refreshing, rows
+from tests.browser.steps import (
+    button,
+    eventually,
+    last_message,
+    open_session,
+    refreshing,
+    rows,
+    sidebar,
+)
 from tests.support.browser import with_codex
 from tests.support.codex import run_turn, stdio
 
@@ -118,17 +127,37 @@ def test_an_address_opens_a_session_far_down_the_list_or_says_that_there_is_none
     expect(page.get_by_text("not in the catalog")).to_be_visible()
 
 
-def test_an_open_transcript_gains_what_another_program_adds(site, visit):
-    page = visit(site.gateway.page)
-    open_session(page, "Very long thread")
-    expect(page.get_by_role("article")).to_have_count(4)
-
+def go_on_elsewhere(site):
     async def go_on(codex):
         await codex.request("thread/resume", {"threadId": site.threads[0].id})
         await run_turn(codex, site.threads[0].id, "from the terminal")
 
     with_codex(stdio(site.account.codex_home), go_on)
 
+
+def test_an_open_transcript_gains_what_another_program_adds(site, visit):
+    page = visit(site.gateway.page)
+    open_session(page, "Very long thread")
+    expect(page.get_by_role("article")).to_have_count(4)
+
+    go_on_elsewhere(site)
+
     with refreshing(page):
         expect(last_message(page)).to_contain_text("echo: from the terminal")
     expect(page.get_by_role("article")).to_have_count(6)
+
+
+def test_a_turn_that_is_added_during_a_slow_read_is_not_missed(site, visit):
+    delay = Delay("sessions.catalog.read")
+    page = visit(site.gateway.page, prepare=delay.install)
+    rows(page).first.click()
+    delay.wait()
+    last_used = sidebar(page).locator("time").first
+    before = last_used.get_attribute("datetime")
+
+    go_on_elsewhere(site)
+    with refreshing(page):
+        expect(last_used).not_to_have_attribute("datetime", before)
+    delay.release()
+
+    expect(last_message(page)).to_contain_text("echo: from the terminal")

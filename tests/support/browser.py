@@ -29,7 +29,9 @@ def chromium(*flags):
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     assert program, "Chromium is not on PATH. On Debian: apt-get install chromium"
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=OFFLINE + flags)
+        # A machine without a GPU would emulate one, which costs more than drawing without it.
+        arguments = (*OFFLINE, "--disable-gpu", *flags)
+        yield playwright.chromium.launch(executable_path=program, args=arguments)
 
 
 def new_context(browser, **options):

@@ -15,6 +15,8 @@ export class Transcript {
   error = signal(null);
   #locator;
   #keys = 0;
+  // The session changed during a read, whose answer may be older than the change.
+  #isBehind = false;
 
   constructor(hostId, threadId) {
     this.#locator = locator(hostId, threadId);
@@ -32,6 +34,7 @@ export class Transcript {
 
   /** Take in what the session has gained since it was opened. */
   newer() {
+    this.#isBehind = this.loading.peek();
     if (!this.pages.value) return this.older();
     return this.#load(async () => {
       const known = new Set(this.pages.value.flatMap((page) => page.items.map(keyOf)));
@@ -61,6 +64,7 @@ export class Transcript {
       this.error.value = error;
     }
     this.loading.value = false;
+    if (this.#isBehind) this.newer();
   }
 
   async #read(cursor) {

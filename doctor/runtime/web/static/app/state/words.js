@@ -53,7 +53,7 @@ export function counted(count, noun) {
 /** Characters that hide or reorder text become escapes, so that what is read is what would run. */
 export function spelledOut(text) {
   const escape = (character) => `\\u{${character.codePointAt(0).toString(16)}}`;
-  return text.replace(/(?![\n\t])[\p{Cc}\p{Cf}\u2028\u2029]/gu, escape);
+  return text.replace(/(?![\n\t])[\p{Cc}\p{Cf}\p{Default_Ignorable_Code_Point}\u2028\u2029]/gu, escape);
 }
 
 /** Why a session cannot be continued, or null if it can. */

@@ -53,11 +53,11 @@ function Questions({ id, questions, expiresAtMs }) {
   </form>`;
 }
 
-function Question({ number, question, options, isOther, isSecret }) {
+function Question({ number, header, question, options, isOther, isSecret }) {
   const id = useId();
   const isOpen = isOther || !options.length;
   return html`<fieldset>
-    <legend>${question}</legend>
+    <legend>${header && html`<b>${header}:</b> `}${question}</legend>
     ${options.map(({ label, description }) => html`<label>
       <input type="radio" name="choice${number}" value=${label} required=${!isOpen} />
       <span>${label} <span class="quiet">${description}</span></span>

@@ -45,7 +45,7 @@ export function Sessions() {
     <footer class="legend">
       <p>
         <span class="status unknown">Activity unknown</span> is not idle: another program may be
-        running the session, and Codex cannot tell us.
+        running the session.
       </p>
       <p class="keys"><kbd>↑</kbd><kbd>↓</kbd> move <kbd>Enter</kbd> open</p>
     </footer>`;

@@ -10,6 +10,8 @@ import { counted, lastUsed, projectOf, statusOf } from "../state/words.js";
 import { Icon, Loading, memo, Status, Time } from "./parts.js";
 
 const NEWEST_CHATS = 4;
+const CONNECTING = { label: "Connecting…", tone: "idle" };
+const OFFLINE = { label: "Not connected", tone: "warning" };
 
 export function Sidebar() {
   const hosts = everything.hosts.value;
@@ -32,7 +34,7 @@ export function Sidebar() {
     <div class="account">
       ${link.value.phase === "online"
         ? html`<${Status} label="Connected" tone="ok" meaning="Gateway ${link.value.version}" />`
-        : html`<${Status} label="Not connected" tone="warning" />`}
+        : html`<${Status} ...${link.value.phase === "connecting" ? CONNECTING : OFFLINE} />`}
       <button class="plain" onClick=${signOut}>Sign out</button>
     </div>`;
 }
