@@ -12,6 +12,7 @@ from doctor.runtime.catalog.local import LocalHost, records_of
 from doctor.runtime.catalog.rows import Row
 from doctor.runtime.chats.context import Context
 from doctor.runtime.chats.mirror import Mirror
+from doctor.runtime.chats.threads import read_thread
 from doctor.runtime.store.records import Binding, Chat, Message
 
 KEY_PREFIX = "agent:main:harness:codex:supervision:"
@@ -80,7 +81,10 @@ async def read_tail(client: Client, thread_id: str) -> list[Message]:
             # A turn that is too large by itself still has its question and its final answer.
             size, view = (max(size // 5, 1), view) if size > 1 else (1, "summary")
             continue
-        mirror.take(records_of(reply))
+        turns = records_of(reply)
+        if not turns and cursors == [None]:
+            await _check_is_empty(client, thread_id)
+        mirror.take(turns)
         if not (cursor := reply.get("nextCursor")):
             break
         if cursor in cursors:
@@ -89,3 +93,13 @@ async def read_tail(client: Client, thread_id: str) -> list[Message]:
         view = "full"
         size = min(size * 2, TURNS_A_PAGE)
     return mirror.messages
+
+
+async def _check_is_empty(client: Client, thread_id: str) -> None:
+    """A rollout copied without Codex's database lists no turns, and a mirror is made only once."""
+    if (await read_thread(client, thread_id)).get("preview"):
+        raise CatalogError(
+            "UNREADABLE",
+            "Codex has not indexed that session's messages, so the chat would start without them.",
+            "Open the session once in Codex, then try again.",
+        )

@@ -1,6 +1,7 @@
 """Listing, reading, making and removing chats. What a locked chat refuses is refused here."""
 
 import secrets
+from contextlib import suppress
 from pathlib import Path
 
 from doctor.runtime.app_server.wire import Json
@@ -65,12 +66,18 @@ class Roster:
         if getattr(settings.harness, "transport", None) == "websocket":
             return cwd or settings.workspace_dir
         if not cwd:
-            make_private_folder(workspace := self._context.workspace())
+            try:
+                make_private_folder(workspace := self._context.workspace())
+            except OSError as error:
+                message = f"The default workspace cannot be made: {error.strerror}."
+                hint = "Name a folder for the chat, or change appServer.defaultWorkspaceDir."
+                raise CatalogError("BAD_FOLDER", message, hint) from None
             return str(workspace)
-        if not (Path(cwd).is_absolute() and Path(cwd).is_dir()):
-            message = "A chat's folder must be an absolute path that exists on the gateway."
-            raise CatalogError("BAD_FOLDER", message)
-        return cwd
+        with suppress(OSError):
+            if Path(cwd).is_absolute() and Path(cwd).is_dir():
+                return cwd
+        message = "A chat's folder must be an absolute path that exists on the gateway."
+        raise CatalogError("BAD_FOLDER", message)
 
     def patch(self, chat: Chat, label: str | None = None, model: str | None = None) -> None:
         if model:

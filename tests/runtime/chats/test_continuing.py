@@ -50,6 +50,19 @@ async def test_a_long_source_costs_one_page_and_may_be_in_another_home(world, op
     assert list(home.rglob(f"*{(await operator.session(key))['threadId']}.jsonl"))
 
 
+async def test_a_source_whose_turns_codex_cannot_list_yet_is_refused(world, operator, open_client):
+    home = world.folder / "copied"
+    (source,) = make_codex_home(home, 1, long_turns=3, history_mode="paginated")
+    world.change(supervision=stdio(home))
+
+    with refused("UNREADABLE"):
+        await operator.continue_(source.id)
+
+    native = await open_client(stdio(home))
+    await native.request("thread/resume", {"threadId": source.id})
+    assert len(await operator.texts(await operator.continue_(source.id))) == 6
+
+
 async def test_pages_that_are_too_large_are_read_in_smaller_ones(world, open_client):
     client = await open_client(stdio(world.home))
     whole = await branching.read_tail(client, world.source)

@@ -92,6 +92,19 @@ async def test_a_failed_fork_leaves_the_branch_pending_and_the_message_retryable
     assert len(requests_ending_in(provider, "after a failed fork")) == 1
 
 
+async def test_a_failed_start_leaves_the_branch_pending_and_disposes_of_the_fork(
+    world, operator, monkeypatch
+):
+    key = await operator.continue_(world.source)
+    with monkeypatch.context() as patch:
+        patch.setattr(threads, "THREAD_CONFIG", {"model_context_window": "no number"})
+        failure = await operator.run(key, "hello", "run-1")
+
+    assert failure["retryable"] and (await operator.session(key))["binding"] == "pending"
+    assert [method for method in world.tap.methods if method in STEPS] == [*STEPS[:2], STEPS[-1]]
+    assert (await operator.run(key, "hello", "run-1"))["state"] == "final"
+
+
 async def test_a_branch_never_moves_to_another_home(world, operator, provider):
     key = await operator.continue_(world.source)
     original = world.settings
