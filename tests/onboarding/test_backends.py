@@ -111,6 +111,23 @@ def test_a_vendors_key_does_not_follow_the_address_flag(api, onboard):
     assert "authorization" not in api.requests[0].headers
 
 
+def test_a_providers_key_and_headers_do_not_follow_the_address_flag(machine, api, onboard):
+    provider = {"baseUrl": f"{api.url}/stored", "apiKey": KEY}
+    provider["headers"] = {"Authorization": f"Bearer {KEY}", "X-Proxy-Key": KEY}
+    machine.configure(with_model("proxy/tiny", {"proxy": provider}))
+    assert failures(onboard("--base-url", f"{api.url}/v1")) == ["unauthorized"]
+    (request,) = api.requests
+    assert KEY not in str(dict(request.headers))
+
+
+def test_a_header_that_the_backend_repeats_without_its_scheme_is_hidden(machine, api, onboard):
+    provider = {"baseUrl": f"{api.url}/v1", "headers": {"Authorization": "Bearer ${MY_KEY}"}}
+    machine.configure(with_model("proxy/tiny", {"proxy": provider}))
+    api.fault = b'HTTP/1.0 401 No\r\n\r\n{"error": {"message": "hunter2 has expired"}}'
+    (finding,) = onboard(env={"MY_KEY": "hunter2"}).findings("backend.unauthorized")
+    assert finding["message"] == "The backend answered HTTP 401: *** has expired."
+
+
 @pytest.mark.parametrize(
     ("key", "expected"),
     [

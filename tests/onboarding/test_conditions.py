@@ -9,6 +9,7 @@ import sys
 import pytest
 
 from doctor.bundle import installed
+from doctor.config.plugins import TOOL_NAMES
 from doctor.onboarding import flow
 from doctor.onboarding.results import Reason
 from tests.support.cases import LEGACY_ON, snapshot, with_settings
@@ -175,6 +176,22 @@ def test_a_plugin_that_openclaw_fetched_as_it_started_counts_as_installed(machin
     (machine.state / "npm").rename(machine.home / "fetched")
     machine.add_openclaw(script="mv ~/fetched ~/.openclaw/npm; echo plugin already exists; exit 1")
     assert onboard(*GO).json["supervision"] == "enabled"
+
+
+def test_a_plugin_that_arrives_broken_is_not_enabled(machine, onboard):
+    machine.configure("{}")
+    machine.add_plugin(codex=None)
+    (machine.state / "npm").rename(machine.home / "fetched")
+    machine.add_openclaw(script="mv ~/fetched ~/.openclaw/npm")
+    run = onboard(*GO)
+    assert (run.json["reason"], run.ids("error")) == ("install-failed", ["package.codex-missing"])
+    assert machine.config.read_text() == "{}"
+
+
+def test_a_tool_policy_that_denies_the_legacy_id_goes_on_denying(machine, onboard):
+    machine.configure({"tools": {"deny": ["codex-supervisor"]}})
+    assert onboard(*GO).json["written"]
+    assert json.loads(machine.config.read_text())["tools"]["deny"] == list(TOOL_NAMES)
 
 
 def test_nothing_is_installed_for_a_config_that_cannot_be_written(machine, onboard):
