@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pytest
 
 from doctor.runtime.wire.errors import GatewayError, Unreachable
-from tests.support.gateway import Account, Gateway, hosts_of
+from tests.support.gateway import Account, Gateway, hosts_of, listed
 from tests.support.make_codex_home import Thread, make_codex_home
 from tests.support.mock_provider import MockProvider
 from tests.support.nodes import until
@@ -45,7 +45,7 @@ def peer(peer_installation, provider):
     threads = make_codex_home(codex_home, 30, long_turns=30, base_url=provider.base_url)
     with openclaw.gateway(auto_approve=False) as running:
         gateway = Gateway(running.url, running.token, running.process)
-        asyncio.run(until(lambda: _lists_rows(gateway, openclaw), timeout=600))
+        asyncio.run(until(lambda: _lists_all(gateway, openclaw, threads), timeout=600))
         yield Peer(gateway, threads)
 
 
@@ -54,9 +54,11 @@ def account(tmp_path):
     return Account(tmp_path)
 
 
-async def _lists_rows(gateway, openclaw):
+async def _lists_all(gateway, openclaw, threads):
+    """While it is still indexing, its pages are partial."""
     assert gateway.process.poll() is None, (openclaw.home / "gateway.out").read_text()
     await asyncio.sleep(0.5)
     with suppress(GatewayError, Unreachable, TimeoutError):
         async with gateway.operator() as client:
-            return any(host["sessions"] for host in await hosts_of(client))
+            rows = [row for host in await hosts_of(client) for row in host["sessions"]]
+            return {row["threadId"] for row in rows} >= set(listed(threads))

@@ -7,7 +7,8 @@ import pytest
 from tests.support.gateway import listed
 from tests.support.make_codex_home import make_codex_home
 
-pytestmark = pytest.mark.interop
+# Whichever test comes first also waits for OpenClaw to install its plugin and start.
+pytestmark = [pytest.mark.interop, pytest.mark.timeout(1800)]
 
 
 def local_rows(listing):

@@ -10,7 +10,8 @@ from tests.support.make_codex_home import make_codex_home
 from tests.support.nodes import SCOPES, pending, until, until_status
 from tests.support.refusals import REFUSALS
 
-pytestmark = pytest.mark.interop
+# Whichever test comes first also waits for OpenClaw to install its plugin and start.
+pytestmark = [pytest.mark.interop, pytest.mark.timeout(1800)]
 
 LONG_TURNS = 60
 
