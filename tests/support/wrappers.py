@@ -100,7 +100,7 @@ class YamlWriter(_Untidy):
             return "1.0e+21" if value == 1e21 else json.dumps(value)
         if (
             re.fullmatch(r"[^\W\d][\w-]+", value)
-            and value not in ("null", "true", "yes", "off")
+            and value not in ("null", "true", "yes", "on", "off")
             and self.chance(0.8)
         ):
             return value

@@ -17,6 +17,7 @@ from doctor.documents.yaml.parser import Parser, TooDeep
 from doctor.findings import CannotRun
 
 _DOCUMENT_START = re.compile(r"^(?:%.*\n(?:[ \t]*(?:#.*)?\r?\n){0,9}){0,9}---(?!\S)", re.M)
+_CONTENT = re.compile(r"^\ufeff?+[ \t]*+[^#\s]", re.M)
 _IS_RESOURCE = re.compile(r"^kind:", re.M)
 _SIGNS = ("openclaw.json", "plugins", "raw:", "HelmRelease", "valuesObject", "{{", "{%")
 _BLANK = re.compile(r"\s*")
@@ -39,7 +40,10 @@ def parse_yaml(file: SourceFile, every: bool = False) -> Iterator[YamlDocument]:
     Parsing is slow, and most of what a chart renders is such resources.
     """
     text = file.text
-    cuts = sorted({0, len(text), *(match.start() for match in _DOCUMENT_START.finditer(text))})
+    preamble_end = match.start() if (match := _CONTENT.search(text)) else len(text)
+    starts = (marker.start() for marker in _DOCUMENT_START.finditer(text))
+    # Comments above the first `---` belong to the document below it.
+    cuts = sorted({0, len(text), *(at for at in starts if at > preamble_end)})
     stretches = []
     for start, end in pairwise(cuts):
         is_resource = not every and _IS_RESOURCE.search(text, start, end)
