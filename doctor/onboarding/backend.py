@@ -12,6 +12,7 @@ from doctor.onboarding.backend_failures import BackendFailed
 from doctor.onboarding.backend_flags import BackendFlags, Kind
 from doctor.onboarding.backend_http import check_over_http
 from doctor.probes.outcome import Outcome
+from doctor.probes.quoting import known_secrets
 from doctor.probes.site import Site
 from doctor.probes.waiting import in_thread
 from doctor.runtime.app_server.errors import SecretUnavailable
@@ -46,4 +47,5 @@ async def _check_api(backend: Backend, site: Site) -> None:
     except SecretUnavailable as error:
         message = str(error).replace("the Codex connection", "the backend")
         raise BackendFailed(failures.UNAUTHORIZED, message) from None
-    await in_thread(lambda: check_over_http(backend, key, headers, site.seconds))
+    secrets = list(known_secrets(site.config, site.config.root))
+    await in_thread(lambda: check_over_http(backend, key, headers, secrets, site.seconds))

@@ -94,7 +94,8 @@ def _from_config(config: Config, flags: BackendFlags, reference: str, label: str
     kind = Kind(api) if api else vendor.kind if vendor else Kind.CHAT
     headers = {
         header.key: secret
-        for layer in reversed(layers)
+        # Any header may be a credential, so like the key they stay with the stored address.
+        for layer in reversed([] if flags.base_url else layers)
         for header in (layer / "headers").members
         if (secret := secret_of(header))
     }

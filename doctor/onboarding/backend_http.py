@@ -3,7 +3,7 @@
 import json
 import re
 import urllib.request
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from http.client import HTTPException
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
@@ -30,11 +30,17 @@ class _Call(NamedTuple):
 
 
 def check_over_http(
-    backend: Backend, key: str | None, headers: Mapping[str, str], seconds: float
+    backend: Backend,
+    key: str | None,
+    headers: Mapping[str, str],
+    secrets: Iterable[str],
+    seconds: float,
 ) -> None:
     """Blocks. Raises BackendFailed, or TimeoutError."""
     call = _call(backend, key, headers)
-    secrets = [key or "", backend.base_url, *headers.values()]
+    # A server repeats a credential without the scheme before it, such as `Bearer`.
+    bare = (value.strip().partition(" ")[2].strip() for value in headers.values())
+    secrets = [*secrets, key or "", backend.base_url, *headers.values(), *bare]
     status, reply = _post(call, seconds)
     if status == 400 and call.answer == "choices" and "max_completion_tokens" in str(reply):
         # OpenAI's reasoning models insist on this name, which Ollama and others ignore.
@@ -47,7 +53,7 @@ def check_over_http(
         said = error.get("message") if isinstance(error, dict) else error
         words = f": {quoted(said, secrets)}" if isinstance(said, str) else ""
         code = failures.code_of_status(status)
-        if code == failures.UNAUTHORIZED and not key:
+        if code == failures.UNAUTHORIZED and not key and not headers:
             words = ", and we had no key to send"
         raise BackendFailed(code, f"The backend answered HTTP {status}{words}.")
     answer = fields.get(call.answer)

@@ -28,6 +28,7 @@ from doctor.probes.plugin import find_openclaw, find_plugin, probe_plugin
 
 _TITLES = {**TITLES, "backend": "Backend"}
 _NOT_INSTALLED = "The codex plugin could not be installed."
+_BROKEN = "The installed codex plugin is broken."
 
 
 class Proposal(NamedTuple):
@@ -88,13 +89,14 @@ class Onboarding:
 
         plugin = check_installable(environment) if installer else probe_plugin(config, environment)
         if not installer or plugin.findings:
-            problem = _NOT_INSTALLED if installer else "The installed codex plugin is broken."
+            problem = _NOT_INSTALLED if installer else _BROKEN
             self._require("package", plugin, Reason.INSTALL_FAILED, problem)
         if not self.confirm(Proposal(self._diff, self._notes, bool(installer))):
             raise Skip(Reason.NOT_CONFIRMED, "The checks passed, but the change was not confirmed.")
         if installer:
             plugin = asyncio.run(install_plugin(installer, config, environment))
-            self._require("package", plugin, Reason.INSTALL_FAILED, _NOT_INSTALLED)
+            problem = _BROKEN if find_plugin(config, openclaw) else _NOT_INSTALLED
+            self._require("package", plugin, Reason.INSTALL_FAILED, problem)
         if revision.steps:
             with _skipping(Reason.WRITE_FAILED, "The config could not be written."):
                 self._backups = saving.save(revision)

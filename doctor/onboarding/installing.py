@@ -15,8 +15,8 @@ from doctor.config.load import Config
 from doctor.config.plugins import CODEX
 from doctor.findings import Code, Severity
 from doctor.probes.outcome import Outcome
-from doctor.probes.plugin import PACKAGE, find_plugin
-from doctor.probes.quoting import quoted
+from doctor.probes.plugin import PACKAGE, find_plugin, probe_plugin
+from doctor.probes.quoting import known_secrets, quoted
 from doctor.probes.waiting import run_command
 
 INSTALL_FAILED = Code(
@@ -63,9 +63,11 @@ async def install_plugin(openclaw: Path, config: Config, environment: Environmen
     # A config that selects the codex runtime makes OpenClaw fetch the plugin as it starts, and
     # then fail because the plugin is there.
     if status == 0 or ("already exists" in output and find_plugin(config, openclaw)):
-        return Outcome(f"installed {PACKAGE}")
-    filled_in = (each.substituted for each in config.root.walk() if each.substituted)
-    last_words = quoted("\n".join(output.splitlines()[-_LAST_LINES:]), filled_in)
+        # npm reports success even when it could not fetch Codex's binary, which is optional to it.
+        arrived = probe_plugin(config, environment) if find_plugin(config, openclaw) else None
+        return Outcome(f"installed {PACKAGE}", arrived.findings if arrived else ())
+    secrets = known_secrets(config, config.root)
+    last_words = quoted("\n".join(output.splitlines()[-_LAST_LINES:]), secrets)
     message = f"'{_BY_HAND}' failed: {last_words or f'exit status {status}'}."
     hint = "Correct that and onboard again."
     return Outcome("not installed", [INSTALL_FAILED.at(None, message, hint)])

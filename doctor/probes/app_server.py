@@ -4,11 +4,12 @@ import asyncio
 from importlib.util import find_spec
 
 from doctor.config.endpoints import endpoint_records
+from doctor.config.load import Config
 from doctor.config.settings import Connection, Endpoint, Rejection
 from doctor.config.tree import Setting
 from doctor.findings import Code, Finding, Severity
 from doctor.probes.outcome import Outcome
-from doctor.probes.quoting import quoted
+from doctor.probes.quoting import known_secrets, quoted
 from doctor.probes.site import NEEDS_RUNTIME, Site
 from doctor.runtime.app_server.errors import (
     AppServerError,
@@ -49,7 +50,9 @@ async def probe_app_server(site: Site) -> Outcome:
     except AppServerError as error:
         if type(error) is StillStarting:
             return Outcome("still starting", [INDEXING.at(None, str(error), error.hint)])
-        return Outcome("no answer", [failure_of(error, site.config.plugins.app_server)])
+        return Outcome(
+            "no answer", [failure_of(error, site.config, site.config.plugins.app_server)]
+        )
     summary = f"Codex {version} answers over {connection.transport}"
     return Outcome(summary, await _check_own_config(site, connection))
 
@@ -92,10 +95,9 @@ async def probe_endpoints(site: Site) -> Outcome:
     return Outcome(f"{len(connections) - len(findings)} of {len(connections)} answer", findings)
 
 
-def failure_of(error: AppServerError, setting: Setting) -> Finding:
+def failure_of(error: AppServerError, config: Config, setting: Setting) -> Finding:
     """The error with Codex's own words, which only the operator may see."""
-    filled_in = (each.substituted for each in setting.walk() if each.substituted)
-    detail = quoted(error.detail, filled_in)
+    detail = quoted(error.detail, known_secrets(config, setting))
     message = f"{error} ({detail})" if detail else str(error)
     hint = error.hint
     if hint in (None, Unavailable.hint):
@@ -126,7 +128,7 @@ async def _try_endpoint(site: Site, index: int, endpoint: Endpoint) -> Finding |
     try:
         await _greet_and_list(site, endpoint.connection)
     except AppServerError as error:
-        failure = failure_of(error, setting)
+        failure = failure_of(error, site.config, setting)
         is_filled_in = (setting / "id").substituted or (setting / "label").substituted
         message = f"Endpoint {index + 1 if is_filled_in else endpoint.id}: {failure.message}"
         code = INDEXING if type(error) is StillStarting else UNREACHABLE

@@ -120,11 +120,14 @@ def test_a_providers_key_and_headers_do_not_follow_the_address_flag(machine, api
     assert KEY not in str(dict(request.headers))
 
 
-def test_a_header_that_the_backend_repeats_without_its_scheme_is_hidden(machine, api, onboard):
-    provider = {"baseUrl": f"{api.url}/v1", "headers": {"Authorization": "Bearer ${MY_KEY}"}}
+@pytest.mark.parametrize("value", ["Bearer ${MINE}", "Bearer hunter2", "team=a;pass=${MINE}"])
+def test_a_header_that_the_backend_repeats_without_its_scheme_is_hidden(
+    machine, api, onboard, value
+):
+    provider = {"baseUrl": f"{api.url}/v1", "headers": {"Authorization": value}}
     machine.configure(with_model("proxy/tiny", {"proxy": provider}))
     api.fault = b'HTTP/1.0 401 No\r\n\r\n{"error": {"message": "hunter2 has expired"}}'
-    (finding,) = onboard(env={"MY_KEY": "hunter2"}).findings("backend.unauthorized")
+    (finding,) = onboard(env={"MINE": "hunter2"}).findings("backend.unauthorized")
     assert finding["message"] == "The backend answered HTTP 401: *** has expired."
 
 
@@ -176,6 +179,13 @@ def test_codex_reports_its_providers_faults(machine, api, onboard, fault, flags,
     api.fault = fault
     machine.add_codex_home(f"{api.url}/v1")
     assert failures(onboard(*flags)) == [expected]
+
+
+def test_a_key_that_codexs_provider_repeats_is_hidden(machine, api, onboard):
+    toml = machine.add_codex_home(f"{api.url}/v1") / "config.toml"
+    toml.write_text(toml.read_text().replace("wire_api", 'env_key="MY_KEY"\nwire_api'))
+    (finding,) = onboard(env={"MY_KEY": "hunter2"}).findings("backend.unauthorized")
+    assert "provided: ***" in finding["message"]
 
 
 def test_a_codex_without_a_login_makes_no_request(machine, api, onboard):

@@ -208,10 +208,11 @@ def test_an_edit_made_meanwhile_is_not_overwritten(machine, onboard):
     assert machine.config.read_text() == "{ new: 1 }\n"
 
 
-def test_the_installers_complaint_is_passed_on_without_secrets(machine, onboard):
-    machine.configure({"gateway": {"auth": {"token": "${TOKEN}"}}})
-    machine.add_openclaw(script='echo "blocked by policy ($TOKEN)"; exit 1')
-    run = onboard(*GO, env={"TOKEN": "hunter2"})
+@pytest.mark.parametrize("token", ["${MINE}", "team-${MINE}"])
+def test_the_installers_complaint_is_passed_on_without_secrets(machine, onboard, token):
+    machine.configure({"gateway": {"auth": {"token": token}}})
+    machine.add_openclaw(script='echo "blocked by policy ($MINE)"; exit 1')
+    run = onboard(*GO, env={"MINE": "hunter2"})
     assert "blocked by policy (***)" in run.findings("onboard.install-failed")[0]["message"]
 
 
