@@ -15,7 +15,8 @@ from doctor.config.load import ConfigFile, load_file, load_source
 from doctor.config.revision import Revision
 from doctor.config.sharing import Sharing
 from doctor.config.variables import with_dotenv_files
-from doctor.documents.source import SourceFile
+from doctor.documents.formats import format_of
+from doctor.documents.source import STANDARD_INPUT, SourceFile
 from doctor.findings import DoctorError, Finding
 from doctor.onboarding.backend import probe_backend
 from doctor.onboarding.backend_flags import BackendFlags
@@ -102,11 +103,15 @@ class Onboarding:
                 self._backups = saving.save(revision)
 
     def _load(self) -> ConfigFile:
+        if self.path == STANDARD_INPUT:
+            raise Skip(Reason.CONFIG_INVALID, "Onboarding edits a file, so --config cannot be '-'.")
         environment = with_dotenv_files(self.environment)
         saving.recover(self.path, environment)
-        if os.path.lexists(self.path):
+        new = SourceFile(self.path, "{\n}\n", exists=False)
+        # OpenClaw reads neither YAML nor TOML, so such a file is reported missing, not created.
+        if os.path.lexists(self.path) or format_of(new) in ("yaml", "toml"):
             return load_file(self.path, environment)
-        return load_source(SourceFile(self.path, "{\n}\n", exists=False), environment)
+        return load_source(new, environment)
 
     def _note(self, name: str, outcome: Outcome) -> None:
         self._lines.append(Line(name, _TITLES[name], outcome))

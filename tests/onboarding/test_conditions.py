@@ -158,6 +158,18 @@ def test_a_missing_config_is_created_privately_and_undo_removes_it(machine, onbo
     assert not machine.config.exists()
 
 
+@pytest.mark.parametrize(
+    ("name", "errors"),
+    [("-", []), ("new.yaml", ["file.unreadable"]), ("new.toml", ["file.unreadable"])],
+)
+def test_only_a_file_that_openclaw_can_read_is_created(machine, onboard, monkeypatch, name, errors):
+    monkeypatch.chdir(machine.home)
+    before = snapshot(machine.home, backups=True)
+    run = onboard(*GO, "--config", name)
+    assert (run.json["reason"], run.ids("error")) == ("config-invalid", errors)
+    assert snapshot(machine.home, backups=True) == before
+
+
 def test_the_installer_gets_a_copy_and_our_edit_keeps_every_byte(machine, onboard):
     head = "\ufeff// mine\r\n{\r\n\tsecurity: { installPolicy: 'x' }, // stays\r\n"
     machine.configure(head + "}\r\n")
