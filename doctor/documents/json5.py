@@ -4,6 +4,7 @@ import re
 import unicodedata
 from typing import Any, NoReturn
 
+from doctor.documents.pasting import refuse_fence
 from doctor.documents.problems import MAX_DEPTH, MAX_VALUES, SYNTAX, TOO_LARGE
 from doctor.documents.source import SourceFile
 from doctor.documents.templates import refuse_if_template
@@ -174,6 +175,7 @@ class _Parser:
         self.fail(f"The file ends before this {node.kind} is closed.")
 
     def unexpected(self, wanted: str, hint: str | None = None) -> NoReturn:
+        refuse_fence(self.document.file, self.at)
         refuse_if_template(self.document.file, self.at)
         text = self.document.file.text
         if self.token in ("'", '"'):

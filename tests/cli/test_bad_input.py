@@ -21,6 +21,7 @@ BROKEN = {
     "bare key": ("{ codex-supervisor: {} }", "file.syntax", (1, 3), "needs quotes"),
     "hash comment": ("{\n  # note\n}", "file.syntax", (2, 3), "//"),
     "curly quotes": ("{ a: \u201cb\u201d }", "file.syntax", (1, 6), "straight quotes"),
+    "code fence": ("```json\n{}\n```", "file.syntax", (1, 1), "code fence"),
     "conflict": ("{\n<<<<<<< HEAD\n}", "file.syntax", (2, 1), "merge conflict"),
     "jinja value": ("{ a: {{ port }} }", "file.template", (1, 7), "template"),
     "jinja block": ("{\n{% if a %}\n}", "file.template", (2, 1), "template"),

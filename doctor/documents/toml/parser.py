@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
+from doctor.documents.pasting import refuse_fence, refuse_no_break_space
 from doctor.documents.problems import MAX_DEPTH, MAX_VALUES, SYNTAX, TOO_LARGE
 from doctor.documents.source import SourceFile, refuse_slow_parse, skip_blanks
 from doctor.documents.templates import refuse_if_templated, refuse_merge_conflict
@@ -214,4 +215,6 @@ class _Parser:
         file = self.file
         refuse_merge_conflict(file, file.line_start(self.at), file.next_line_start(self.at))
         refuse_if_templated(file, file.line_start(self.at), file.next_line_start(self.at))
+        refuse_fence(file, self.at)
+        refuse_no_break_space(file, self.at)
         raise CannotRun(SYNTAX.at(file.locate(self.at), message, hint))

@@ -8,6 +8,7 @@ from itertools import pairwise
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
 
+from doctor.documents.pasting import refuse_fence, refuse_no_break_space
 from doctor.documents.problems import SYNTAX
 from doctor.documents.source import SourceFile, refuse_slow_parse
 from doctor.documents.templates import refuse_if_templated, refuse_merge_conflict
@@ -66,6 +67,8 @@ def parse_yaml(file: SourceFile, every: bool = False) -> Iterator[YamlDocument]:
             at = parser.done if offset is None else start + offset
             refuse_merge_conflict(file, start, end)
             refuse_if_templated(file, start, file.next_line_start(at))
+            refuse_fence(file, at)
+            refuse_no_break_space(file, at)
             raise CannotRun(SYNTAX.at(file.locate(at), cause)) from None
 
 
