@@ -111,6 +111,30 @@ def test_tool_calls_are_folded_until_asked_for(library, visit):
     expect(command.get_by_text("README.md")).to_be_visible()
 
 
+def test_leaving_in_mid_scroll_is_no_error_and_keeps_the_place_in_the_list(library, visit):
+    # The last scroll event comes with the next frame, when the view has gone.
+    leave = """async (scroller, address) => {
+        scroller.scrollTop = 600;
+        await new Promise(requestAnimationFrame);
+        scroller.scrollTop = 601;
+        location.hash = address;
+        dispatchEvent(new Event("hashchange"));
+        await new Promise(requestAnimationFrame);
+    }"""
+    page = visit(library.gateway.page)
+    open_session(page, "Very long thread", LONG_HOST)
+    transcript, catalog = page.get_by_role("region", name="Transcript"), page.locator(".catalog")
+    session = page.evaluate("location.hash")
+
+    transcript.evaluate(leave, "#/")
+    expect(rows(page)).to_have_count(50)
+    catalog.evaluate(leave, session)
+    expect(transcript).to_be_visible()
+    page.go_back()
+
+    assert catalog.evaluate("list => list.scrollTop") >= 600
+
+
 def test_an_address_opens_a_session_far_down_the_list_or_says_that_there_is_none(library, visit):
     page = visit(library.gateway.page)
     expect(rows(page)).to_have_count(50)

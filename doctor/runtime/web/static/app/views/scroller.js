@@ -50,6 +50,8 @@ export class Scroller extends Component {
   }
 
   #onScroll = () => {
+    // The event comes a frame late, when the reader may have left.
+    if (!this.#box.current) return;
     const { scrollTop, scrollHeight, clientHeight } = this.#box.current;
     if (scrollHeight - scrollTop - clientHeight < AT_END_PX) this.#isAtEnd.value = true;
     else if (scrollTop < this.#top) this.#isAtEnd.value = false;

@@ -32,6 +32,8 @@ export function Sessions() {
     document.addEventListener("keydown", move);
     return () => document.removeEventListener("keydown", move);
   }, []);
+  // The event comes a frame late, and a list that has gone by then reports its top.
+  const remember = () => list.current && (scrollTop = list.current.scrollTop);
 
   return html`
     <header class="bar">
@@ -39,7 +41,7 @@ export function Sessions() {
       <${Search} onEnter=${() => list.current.querySelector("tbody a")?.click()} />
       <${HostFilter} />
     </header>
-    <div class="scroll catalog" ref=${list} onScroll=${(e) => (scrollTop = e.target.scrollTop)}>
+    <div class="scroll catalog" ref=${list} onScroll=${remember}>
       <${Results} listing=${listing} />
     </div>
     <footer class="legend">
