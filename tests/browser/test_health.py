@@ -47,7 +47,9 @@ def test_a_node_is_approved_read_and_then_fails_alone(site, visit, tmp_path):
         sidebar(page).get_by_role("link", name="Health 1 request").click()
         request = page.get_by_role("region", name="Request from Build <box>")
         button(page, "Approve device").click()
-        expect(request).to_contain_text("Read their transcripts")
+        expect(request).to_contain_text("Read its transcripts")
+        # The second half of a double click that was meant for the request before.
+        button(page, "Reject").dispatch_event("click", {"detail": 2})
         button(page, "Approve commands").click()
         expect(entry(page, "Build <box>")).to_contain_text("Connected")
 

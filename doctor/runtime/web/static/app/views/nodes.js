@@ -7,7 +7,7 @@ import { Decision, Icon, Problem, Status, useAction } from "./parts.js";
 
 const COMMANDS = new Map([
   ["codex.appServer.threads.list.v1", "List its Codex sessions"],
-  ["codex.appServer.thread.turns.list.v1", "Read their transcripts"],
+  ["codex.appServer.thread.turns.list.v1", "Read its transcripts"],
 ]);
 
 export function PendingNodes() {
