@@ -32,7 +32,7 @@ NODE_REFUSED = Code(
 FIRST_PAUSE = 0.5
 LONGEST_PAUSE = 30.0
 # Somebody is probably watching while a node awaits approval.
-PAIRING_PAUSE = 3.0
+PAIRING_PAUSE = 2.0
 # A connection that lasted this long was not one of a run of failures.
 STEADY_AFTER = 30.0
 # A signature expires when either machine sleeps in mid-handshake. The next one is fresh.
@@ -41,9 +41,9 @@ _PASSING = ("AUTH_RATE_LIMITED", "DEVICE_AUTH_SIGNATURE_EXPIRED")
 log = logging.getLogger(__name__)
 
 
-def pause_after(failures: int, longest: float = LONGEST_PAUSE) -> float:
+def pause_after(failures: int) -> float:
     """Doubles, and varies by half, so that a restarted gateway's nodes do not return as one."""
-    return min(FIRST_PAUSE * 2.0 ** min(failures, 16), longest) * random.uniform(0.5, 1)
+    return min(FIRST_PAUSE * 2.0 ** min(failures, 16), LONGEST_PAUSE) * random.uniform(0.5, 1)
 
 
 class Uplink:
@@ -61,7 +61,7 @@ class Uplink:
         """Stay connected until cancelled."""
         failures = 0
         while True:
-            began, longest, least = time.monotonic(), LONGEST_PAUSE, 0.0
+            began, least = time.monotonic(), 0.0
             try:
                 await self._attend(host)
                 failures = 0 if time.monotonic() - began > STEADY_AFTER else failures
@@ -71,8 +71,9 @@ class Uplink:
             except GatewayError as error:
                 self._heed(error)
                 least = error.retry_after or 0
-                longest = PAIRING_PAUSE if _code(error) == "PAIRING_REQUIRED" else longest
-            await asyncio.sleep(least + pause_after(failures, longest))
+                if _code(error) == "PAIRING_REQUIRED":
+                    failures, least = 0, max(least, PAIRING_PAUSE)
+            await asyncio.sleep(least + pause_after(failures))
             failures += 1
 
     async def _attend(self, host: Callable[[], Host | None]) -> None:

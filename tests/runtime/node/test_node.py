@@ -125,6 +125,23 @@ async def test_a_node_waits_for_its_gateway_and_returns_after_a_restart(laptop, 
     assert TOKEN not in caplog.text
 
 
+async def test_waiting_for_approval_does_not_lengthen_later_pauses(laptop, tmp_path, monkeypatch):
+    laptop.configure(sessionCatalog={"enabled": False})
+    counts = []
+    monkeypatch.setattr(uplink, "pause_after", lambda failures: counts.append(failures) or 0)
+
+    async with hub_on(0, tmp_path) as hub, running_node(laptop, hub.url) as node:
+        await eventually(lambda: len(counts) > 5)
+        [applicant] = hub.fleet.applicants.current()
+        hub.fleet.decide_device(applicant.request.id, approve=True)
+        await eventually(lambda: hub.fleet.links)
+        counts.clear()
+        hub.fleet.links[node.node_id].close()
+        await eventually(lambda: counts)
+
+    assert counts[0] <= 1
+
+
 async def test_a_node_whose_signature_expired_on_the_way_tries_again(
     laptop, tmp_path, monkeypatch, caplog
 ):
