@@ -62,7 +62,8 @@ def pending(
     """Show the devices and the commands that await approval."""
     from doctor.cli.nodes_calls import pending_requests
 
-    requests = _run(Target(url, token, timeout, config, profile), pending_requests)
+    target = Target(url, token, timeout, config, profile)
+    requests = _run(target, pending_requests)
     if as_json:
         print(json.dumps({"pending": requests}, indent=2))
         return
@@ -72,7 +73,7 @@ def pending(
         if url is None and not _running_gateway(config, profile):
             terminal.line("New nodes can ask only while codex-doctor serve is running.")
     for request in requests:
-        print_request(terminal, request)
+        print_request(terminal, request, target)
 
 
 @app.command()
@@ -95,7 +96,8 @@ def approve(
         remaining = await pending_requests(link)
         return request, next((r for r in remaining if r["nodeId"] == request["nodeId"]), None)
 
-    request, following = _run(Target(url, token, timeout, config, profile), work)
+    target = Target(url, token, timeout, config, profile)
+    request, following = _run(target, work)
     if as_json:
         print(json.dumps({"ok": True, "approved": request, "next": following}, indent=2))
         return
@@ -103,7 +105,7 @@ def approve(
     is_device = request["kind"] == "device"
     terminal.line("Paired " if is_device else "Approved the commands of ", name_of(request), ".")
     if following:
-        print_request(terminal, following)
+        print_request(terminal, following, target)
     elif is_device:
         terminal.line("Its commands need approval too, once it offers them: see nodes pending.")
 

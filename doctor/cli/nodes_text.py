@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from doctor.cli.gateway_options import Target
 from doctor.report.terminal import Terminal
 
 Json = dict[str, Any]
@@ -33,7 +34,7 @@ def print_nodes(terminal: Terminal, nodes: Sequence[Json]) -> None:
         terminal.line(node["nodeId"][:_ID_LENGTH], "  ", link, f"  {approval:16}  ", name)
 
 
-def print_request(terminal: Terminal, request: Json) -> None:
+def print_request(terminal: Terminal, request: Json, target: Target) -> None:
     if request["kind"] == "device":
         source = f" from {request['remoteIp']}" if request.get("remoteIp") else ""
         terminal.line((name_of(request), "bold"), f" asks to pair{source}.")
@@ -43,4 +44,12 @@ def print_request(terminal: Terminal, request: Json) -> None:
         commands = request.get("commands")
         for command in commands if isinstance(commands, list) else ():
             terminal.line(f"  {command}")
-    terminal.line("  To approve: ", (f"codex-doctor nodes approve {request['requestId']}", "cyan"))
+    command = f"codex-doctor nodes approve {request['requestId']}"
+    terminal.line(f"  To approve{_same_gateway(target)}: ", (command, "cyan"))
+
+
+def _same_gateway(target: Target) -> str:
+    """The options are named and not repeated, since their values may be secret."""
+    given = {"--url": target.url, "--token": target.url and target.token}
+    options = [name for name, value in (given | {"--profile": target.profile}).items() if value]
+    return f", with the same {' and '.join(options)}" if options else ""

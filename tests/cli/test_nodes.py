@@ -92,6 +92,18 @@ async def test_names_stay_text_and_revoking_needs_no_gateway(hub):
     assert "No node is paired" in (await run("list")).stdout
 
 
+async def test_the_way_to_approve_names_the_options_that_reach_that_gateway(hub, laptop):
+    with hub.serve() as gateway:
+        request = (await SimulatedNode("Box").refusal(gateway)).details["requestId"]
+        link = ("--url", gateway.url, "--token", gateway.token)
+        here = await asyncio.to_thread(hub.run, "nodes", "pending")
+        there = await asyncio.to_thread(laptop.run, "nodes", "pending", *link)
+
+    command = f"codex-doctor nodes approve {request}\n"
+    assert here.stdout.endswith(f"To approve: {command}")
+    assert there.stdout.endswith(f"To approve, with the same --url and --token: {command}")
+
+
 @pytest.mark.parametrize("step", [0, 1], ids=["circular", "endless"])
 async def test_a_node_whose_pages_never_end_does_not_hold_up_sessions(hub, laptop, step):
     class Bottomless(SimulatedNode):
