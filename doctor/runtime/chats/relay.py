@@ -127,7 +127,7 @@ class Relay:
         if method == "item/tool/call":
             return await self._tools.answer(self._context.chat(owner.chat_key), params)
         if method == FILE_CHANGE and changes is None:
-            changes = await _stored_changes(client, params)
+            changes = await _pending_changes(client, params)
         prompt = prompt_of(method, params, changes or ())
         if prompt is None or len(repr(prompt)) > MAX_PROMPT_CHARACTERS:
             verdict = Verdict(None, excuse="it could not be shown in full")
@@ -141,9 +141,14 @@ class Relay:
         return response
 
 
-async def _stored_changes(client: Client, request: Json) -> list[Json]:
-    """For a request that Codex repeats after we have reconnected, without its item."""
-    newest = {"threadId": request.get("threadId"), "limit": 1, "itemsView": "full"}
-    turns = records_of(await client.request("thread/turns/list", newest))
+async def _pending_changes(client: Client, request: Json) -> list[Json]:
+    """For a request that Codex repeats after we have reconnected, without its item.
+
+    A list of turns lacks the items under way. Only the reply to a resume has them.
+    """
+    newest = {"limit": 1, "itemsView": "full"}
+    params = {"threadId": request.get("threadId"), "excludeTurns": True, "initialTurnsPage": newest}
+    reply = await client.request("thread/resume", params)
+    turns = records_of(reply.get("initialTurnsPage") or {"data": []})
     items = (item for turn in turns for item in items_of(turn))
     return next((i.get("changes", []) for i in items if i.get("id") == request.get("itemId")), [])

@@ -57,9 +57,9 @@ def test_the_newest_200_messages_are_kept():
 
 
 def test_the_tail_has_no_gap_where_the_bytes_run_out():
-    texts = mirrored(turn("small", *["語" * 30_000] * 9, "newest"))
+    texts = mirrored(turn("small", *["語" * 30_000] * 9, "the newest"))
 
-    assert len(texts) == 8 and texts[-1] == "newest"
+    assert len(texts) == 8 and texts[-1] == "the newest" and "small" not in texts
     assert sum(len(text.encode()) for text in texts) <= MAX_TOTAL_BYTES == 512 * 1024
     assert max(len(text.encode()) for text in texts) <= MAX_MESSAGE_BYTES == 64 * 1024
 
