@@ -9,6 +9,7 @@ import argparse
 import statistics
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 from tests.benchmarks.table import Result, table
@@ -18,6 +19,8 @@ from tests.support.make_codex_home import make_codex_home
 
 RUNS = 9
 PATIENCE_MS = 600_000
+# Chromium goes on setting up a new window, on the cores that the page needs.
+WINDOW_SECONDS = 2
 
 # `painted(test)` gives the time just after the first frame in which `test()` holds.
 CLOCKWORK = """
@@ -63,8 +66,10 @@ SCROLL = """async (scroller) => {
 }"""
 
 
-def visit(context, link):
+def visit(context, link, settled=False):
     page = context.new_page()
+    if settled:
+        time.sleep(WINDOW_SECONDS)
     page.set_default_timeout(PATIENCE_MS)
     page.add_init_script(CLOCKWORK)
     page.goto(link)
@@ -73,7 +78,7 @@ def visit(context, link):
 
 def measure_list(browser, account, threads):
     oldest = [thread for thread in threads if thread.name and listed([thread])][-1]
-    first, again, search = [], [], []
+    first, settled, again, search = [], [], [], []
     with account.serve() as gateway:
         search_for = [COMMAND, "sessions", "--json", "--search", oldest.name]
         while oldest.id not in subprocess.check_output(
@@ -88,9 +93,12 @@ def measure_list(browser, account, threads):
                 search.append(page.evaluate(SEARCH, oldest.name))
                 page.reload()
                 again.append(page.evaluate("firstRows"))
+            with new_context(browser) as context:
+                settled.append(visit(context, gateway.page, settled=True).evaluate("firstRows"))
     return [
         Result("First rows painted, new profile", "ms", statistics.median(first), at_most=500),
         Result("First rows painted, slowest of those runs", "ms", max(first)),
+        Result("First rows painted, in a window already open", "ms", statistics.median(settled)),
         Result("First rows painted, on reloading", "ms", statistics.median(again)),
         Result("Keystroke to the oldest title painted", "ms", statistics.median(search)),
     ]

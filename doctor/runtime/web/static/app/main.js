@@ -1,12 +1,22 @@
 import { effect, html, render } from "../vendor/ui.js";
-import { start } from "./gateway/link.js";
+import { link, start } from "./gateway/link.js";
 import { everything } from "./state/catalog.js";
 import { waiting } from "./state/chats.js";
 import { route } from "./state/route.js";
 import { pageTitle } from "./views/parts.js";
 import { App, loadOtherViews } from "./views/shell.js";
 
+// Painting placeholders first would hold up the sign-in, and so the rows that replace them.
+const BLANK_MS = 400;
+
 start();
+await new Promise((resolve) => {
+  setTimeout(resolve, BLANK_MS);
+  effect(() => {
+    const expectsRows = route.value.view === "sessions" && link.value.phase !== "signed-out";
+    if (!expectsRows || everything.hosts.value.length) resolve();
+  });
+});
 render(html`<${App} />`, document.getElementById("app"));
 
 effect(() => {

@@ -145,11 +145,9 @@ function same(one, other) {
   return JSON.stringify(one) === JSON.stringify(other);
 }
 
-const alphabet = new Intl.Collator(undefined, { numeric: true });
-
 /** A fixed order, whichever host answers first: this machine, its other homes, then the nodes. */
 function byPlace(one, other) {
   const rank = (host) => (host.hostId === "gateway:local" ? 0 : host.kind === "node" ? 2 : 1);
   const name = (host) => `${host.label} ${host.hostId}`;
-  return rank(one) - rank(other) || alphabet.compare(name(one), name(other));
+  return rank(one) - rank(other) || name(one).localeCompare(name(other), [], { numeric: true });
 }
