@@ -7,6 +7,7 @@ Needs Linux, and `make peer` unless --no-peer is given. docs/benchmarks/nodes.md
 
 import argparse
 import asyncio
+import math
 import multiprocessing
 import statistics
 import sys
@@ -31,11 +32,13 @@ LARGE_HOME = 2_000
 HANGING_EVERY = 10
 ROUNDS = 5
 PATIENCE = 600
+LATE_SECONDS = 20
 # The number of nodes at which the targets apply.
 TARGET_SIZE = 200
 MEASURES = {
     "first": ("First healthy node's rows", "ms", {"at_most": 100}),
-    "all": ("Every healthy host's rows", "ms", {"at_most": 1000}),
+    "last": ("Last healthy host's rows", "ms", {"at_most": 1000}),
+    "lost": ("Healthy hosts whose rows never came", "", {"at_most": 0}),
     "final": ("Final reply, which waits for the hanging nodes", "s", {}),
     "memory": ("Gateway memory, without Codex", "MB", {"at_most": 150}),
     "node": ("Node memory, without Codex", "MB", {"at_most": 70}),
@@ -102,16 +105,20 @@ async def one_round(gateway, healthy):
                 if len(host["sessions"]) == ROWS:
                     arrivals.setdefault(host["hostId"], time.perf_counter() - began)
 
-    async with asyncio.timeout(60), connect(gateway.url, admin(gateway), on_event) as operator:
+    async with asyncio.timeout(PATIENCE), connect(gateway.url, admin(gateway), on_event) as client:
         began = time.perf_counter()
-        await hosts_of(operator, progressId=str(began), limitPerHost=ROWS)
+        await hosts_of(client, progressId=str(began), limitPerHost=ROWS)
         final = time.perf_counter() - began
         # OpenClaw goes on sending hosts after its reply.
-        while len(arrivals) < healthy:
+        while len(arrivals) < healthy and time.perf_counter() - began < final + LATE_SECONDS:
             await asyncio.sleep(0.1)
-    assert len(arrivals) == healthy
-    first = min(seconds for host, seconds in arrivals.items() if host.startswith("node:"))
-    return {"first": first * 1000, "all": max(arrivals.values()) * 1000, "final": final}
+    nodes = [seconds for host, seconds in arrivals.items() if host.startswith("node:")]
+    return {
+        "first": min(nodes, default=math.inf) * 1000,
+        "last": max(arrivals.values(), default=math.inf) * 1000,
+        "lost": healthy - len(arrivals),
+        "final": final,
+    }
 
 
 def measure(gateway, machines, size):
