@@ -48,6 +48,8 @@ class Finding:
     location: Location
     message: str
     hint: str | None = None
+    # A gateway's own name for its refusal.
+    reason: str | None = None
 
     @property
     def severity(self) -> Severity:

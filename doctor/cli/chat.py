@@ -21,7 +21,7 @@ NEW = "new"
 
 def chat(
     key: Annotated[
-        str, typer.Argument(help=f"A key from codex-doctor continue or chats, or '{NEW}'.")
+        str, typer.Argument(help=f"A key from codex-doctor continue or chats, '{NEW}' or 'main'.")
     ],
     message: Annotated[
         str | None,
@@ -53,6 +53,8 @@ def chat(
         raise typer.BadParameter(f"--cwd goes with '{NEW}'. Other chats have their folder.")
     if message is None and (as_json or idempotency_key):
         raise typer.BadParameter("--json and --idempotency-key need a message.")
+    if idempotency_key and key == NEW:
+        raise typer.BadParameter(f"An idempotency key holds within one chat, so not for '{NEW}'.")
     if message == "-":
         message = sys.stdin.buffer.read().decode("utf-8-sig", "replace")
     if message is not None and not message.strip():

@@ -54,4 +54,4 @@ def continue_(
     route = {"--url": url, "--config": config, "--profile": profile}
     options = [word for name, value in route.items() if value for word in (name, str(value))]
     command = shlex.join(["codex-doctor", "chat", reply["sessionKey"], *options])
-    notes.line((f"To go on: {command}", "dim"))
+    notes.line((f"{'After that' if notice else 'To go on'}: {command}", "dim"))

@@ -7,7 +7,7 @@ from typing import Protocol, TypeVar
 
 from doctor.cli.gateway_options import TOKEN_VARIABLE, Target
 from doctor.config.environment import Environment
-from doctor.findings import CannotRun, Code, DoctorError, Refusal, Severity
+from doctor.findings import CannotRun, Code, DoctorError, Finding, Location, Refusal, Severity
 from doctor.runtime.gateway.discovery import our_gateway, running_gateways
 from doctor.runtime.wire.errors import UNAVAILABLE, GatewayError, Unreachable
 from doctor.runtime.wire.frames import Event, Json
@@ -74,12 +74,13 @@ def run_linked(
 
 
 def failure_of(error: GatewayError) -> DoctorError:
-    code = OPEN_ELSEWHERE if error.details.get("reason") == "OPEN_ELSEWHERE" else REFUSED
+    reason = str(error.details.get("reason") or "") or None
+    code = OPEN_ELSEWHERE if reason == "OPEN_ELSEWHERE" else REFUSED
     hint = error.details.get("hint")
     if str(error.details.get("code")).startswith("AUTH_TOKEN"):
         hint = f"Give that gateway's token with --token or {TOKEN_VARIABLE}."
     kind = CannotRun if error.code == UNAVAILABLE else Refusal
-    return kind(code.at(None, error.message, str(hint) if hint else None))
+    return kind(Finding(code, Location(), error.message, str(hint) if hint else None, reason))
 
 
 def _open(

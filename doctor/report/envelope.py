@@ -50,5 +50,6 @@ def finding_json(finding: Finding) -> dict[str, Any]:
         "line": place.line,
         "column": place.column,
         "fixHint": finding.hint,
+        "reason": finding.reason,
     }
     return {name: value for name, value in fields.items() if value is not None}

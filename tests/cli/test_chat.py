@@ -159,10 +159,37 @@ def test_mistakes_are_named(account):
         (("chat", "main", "--json"), 2, "need a message"),
         (("chat", "main", "hello", "--cwd", "."), 2, "--cwd goes with"),
         (("chat", "new", "hello", "--cwd", "/nonexistent"), 1, "folder"),
+        (("chat", "new", "hello", "--idempotency-key", "k"), 2, "within one chat"),
         (("continue", "nonesuch"), 1, "not a Codex session id"),
     ]:
         result = account.run(*arguments)
         assert result.exit_code == exit_code and words in result.output, result.output
+
+
+def test_with_supervision_off_a_branch_waits_and_says_why(account, source):
+    account.configure(supervision={"enabled": False})
+
+    result = account.run("continue", source)
+
+    assert result.exit_code == 0 and "Supervision is disabled" in result.stderr
+    key = result.stdout.strip()
+    for arguments, reason in [
+        (("chat", key, "hello"), "SUPERVISION_DISABLED"),
+        (("archive", source, "--confirm-no-other-runner"), "BRANCH_PENDING"),
+    ]:
+        (finding,) = json.loads(account.run(*arguments, "--json").stdout)["findings"]
+        assert (finding["checkId"], finding["reason"]) == ("gateway.refused", reason)
+    account.configure(supervision={"enabled": True})
+    assert account.run("chat", key, "hello").stdout == "echo: hello\n"
+
+
+def test_a_folder_that_has_gone_is_pointed_out(account, source, work):
+    key = account.json("continue", source)["sessionKey"]
+    assert "folder" not in account.run("chat", key, "hello").stderr
+
+    work.rmdir()
+
+    assert f"commands will fail: {work}" in account.run("chat", key, "again").stderr
 
 
 def test_two_commands_share_one_chat_and_each_turn_runs(account, source, provider):

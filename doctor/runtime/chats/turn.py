@@ -7,6 +7,7 @@ loaded the thread, since until then an earlier Codex could still be writing to i
 
 import asyncio
 import logging
+import os
 from contextlib import AsyncExitStack, suppress
 
 from doctor.documents.masking import redact
@@ -114,6 +115,9 @@ class Turn:
             # Codex would add the message to that turn, whose approvals are someone else's.
             message = "Another client is running a turn on this chat's thread."
             raise CatalogError("ACTIVE", message, "Wait until it finishes.")
+        # Only a Codex that we started is sure to see our files.
+        if client.pid and not os.access(cwd := str(thread.get("cwd")), os.X_OK):
+            self._tell(f"The chat's folder is gone, so commands will fail: {clip(cwd, MAX_DETAIL)}")
         codex_config = await client.request("config/read", {"cwd": thread.get("cwd")})
         settings = context.settings()
         connection_for(chat, settings)
