@@ -18,7 +18,7 @@ from doctor.bundle.verification import (
     Step,
     judged,
 )
-from doctor.config.packages import MANIFEST, PACKAGE_JSON, Files
+from doctor.config.packages import MANIFEST, PACKAGE_JSON, Files, field
 from doctor.config.plugins import TOOL_NAMES
 from doctor.config.target import BadFile, json_object, usable_schema
 from doctor.findings import Finding, Location
@@ -28,13 +28,6 @@ Place = Callable[[str], Location]
 _SCHEMA_DIR = "doctor/schemas/"
 # Every other schema that validation needs is reached from this one.
 _ROOT_SCHEMA = f"{_SCHEMA_DIR}openclaw-config.schema.json"
-
-
-def field(value: Any, *keys: str) -> Any:
-    """A value deep in JSON of any shape, or None."""
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
 
 
 def check_own_manifest(files: Files, version: object, place: Place) -> Step:

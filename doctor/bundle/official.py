@@ -10,7 +10,6 @@ from doctor.bundle.declarations import (
     check_references,
     check_tools,
     entry_points,
-    field,
 )
 from doctor.bundle.verification import (
     BAD_MANIFEST,
@@ -20,13 +19,17 @@ from doctor.bundle.verification import (
     Step,
     judged,
 )
-from doctor.config.packages import MANIFEST, PACKAGE_JSON, Files
+from doctor.config.packages import (
+    CODEX_PACKAGE,
+    MANIFEST,
+    PACKAGE_JSON,
+    PLUGIN_PACKAGE,
+    Files,
+    field,
+)
 from doctor.config.plugins import CODEX
 from doctor.config.target import BadFile, json_object, usable_schema
 from doctor.findings import Finding
-
-NAME = "@openclaw/codex"
-CODEX_PACKAGE = "@openai/codex"
 
 # As its bundler writes them: a statement on a line of its own, or a call with a literal.
 _IMPORT = re.compile(
@@ -36,8 +39,12 @@ _IMPORT = re.compile(
 
 def official_steps(files: Files, integrity: str | None, place: Place) -> list[Step]:
     """`integrity` is the archive's hash as npm writes it."""
-    message = f"{NAME} records no hashes of its files, so a changed one would go unnoticed."
-    hint = integrity and f"Compare 'npm view {NAME}@VERSION dist.integrity' with {integrity}"
+    message = (
+        f"{PLUGIN_PACKAGE} records no hashes of its files, so a changed one would go unnoticed."
+    )
+    hint = (
+        integrity and f"Compare 'npm view {PLUGIN_PACKAGE}@VERSION dist.integrity' with {integrity}"
+    )
     unhashed = UNHASHED.at(place(""), message, hint)
     steps = [Step("hashes", "skipped", "none are recorded", [unhashed])]
     try:

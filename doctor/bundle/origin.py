@@ -46,7 +46,7 @@ def own_files() -> Files:
 
 def own_project() -> Project:
     try:
-        return _from_folder() if _project_table() else _from_metadata()
+        return _from_folder(table) if (table := _project_table()) else _from_metadata()
     except (metadata.PackageNotFoundError, OSError, KeyError, ValueError) as error:
         message = "The record of this installation is missing or unreadable."
         raise Refusal(BAD_MANIFEST.at(Location(str(PACKAGE_DIR)), message, REINSTALL)) from error
@@ -59,8 +59,8 @@ def _project_table() -> dict[str, Any]:
     return table if table.get("name") == DISTRIBUTION else {}
 
 
-def _from_folder() -> Project:
-    table, folder = _project_table(), PACKAGE_DIR.parent
+def _from_folder(table: dict[str, Any]) -> Project:
+    folder = PACKAGE_DIR.parent
     index = folder / INDEX
     hashes = json.loads(index.read_bytes())["files"] if index.exists() else {}
     return Project(

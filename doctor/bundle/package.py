@@ -12,7 +12,14 @@ from doctor.bundle.declarations import Place, check_own_manifest, check_own_sche
 from doctor.bundle.hashes import check_hashes
 from doctor.bundle.origin import INDEX
 from doctor.bundle.verification import BAD_MANIFEST, Step, Verification, judged
-from doctor.config.packages import MANIFEST, PACKAGE_JSON, Files, read_package
+from doctor.config.packages import (
+    CODEX_PACKAGE,
+    MANIFEST,
+    PACKAGE_JSON,
+    PLUGIN_PACKAGE,
+    Files,
+    read_package,
+)
 from doctor.config.plugins import CODEX
 from doctor.config.target import BadFile, json_object
 from doctor.findings import CannotRun, Code, Location, Severity
@@ -36,10 +43,10 @@ def verify_package(path: Path) -> Verification:
     version = str(package.get("version", "of unknown version"))
     if INDEX in files or PLUGIN_ID in (plugin, package.get("name")):
         return Verification(f"{PLUGIN_ID} {version}", _own_steps(files, place))
-    if plugin == CODEX or package.get("name") == official.NAME:
+    if plugin == CODEX or package.get("name") == PLUGIN_PACKAGE:
         steps = official.official_steps(files, None if path.is_dir() else _integrity(path), place)
-        return Verification(f"{official.NAME} {version}", [*steps, _pinned_codex(path)])
-    message = f"This is neither a bundle of {PLUGIN_ID} nor {official.NAME}."
+        return Verification(f"{PLUGIN_PACKAGE} {version}", [*steps, _pinned_codex(path)])
+    message = f"This is neither a bundle of {PLUGIN_ID} nor {PLUGIN_PACKAGE}."
     hint = f"Give a .tgz of one of them, or the folder that holds its {MANIFEST}."
     raise CannotRun(UNKNOWN_PACKAGE.at(Location(str(path)), message, hint))
 
@@ -65,7 +72,7 @@ def _own_steps(files: Files, place: Place) -> list[Step]:
 
 def _pinned_codex(path: Path) -> Step:
     among_modules = "node_modules" in path.resolve().parts or (path / "node_modules").is_dir()
-    is_installed = among_modules or resolve_package(official.CODEX_PACKAGE, path)
+    is_installed = among_modules or resolve_package(CODEX_PACKAGE, path)
     if not (is_installed and (path / PACKAGE_JSON).is_file()):
         return Step("codex", "skipped", "it comes only when the plugin is installed")
     return judged("codex", "the pinned version, for this platform", check_pinned_codex(path))

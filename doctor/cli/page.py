@@ -16,12 +16,10 @@ def page(
 ) -> None:
     """Print a link that opens the running gateway's page, signed in."""
     from doctor.config.environment import Environment
-    from doctor.runtime.gateway.discovery import running_gateways, sessions_served
+    from doctor.runtime.gateway.discovery import our_gateway
     from doctor.runtime.web.passes import signed_in_link
 
-    environment = Environment.current(profile)
-    served = sessions_served(config, environment)
-    gateway = next((each for each in running_gateways(environment) if each.serves == served), None)
+    gateway = our_gateway(config, Environment.current(profile))
     if gateway is None:
         message = "No gateway is running with this config and Codex home."
         raise CannotRun(NOT_RUNNING.at(None, message, "Start one with 'codex-doctor serve'."))

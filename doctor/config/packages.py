@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from doctor.findings import CannotRun, Code, Location, Refusal, Severity
 
@@ -30,6 +30,7 @@ TOO_LARGE = Code(
     "package.too-large", Severity.ERROR, "The package is past the limit of size or of files."
 )
 
+PLUGIN_PACKAGE, CODEX_PACKAGE = "@openclaw/codex", "@openai/codex"
 MANIFEST, PACKAGE_JSON = "openclaw.plugin.json", "package.json"
 MAX_BYTES = 256 * 1024 * 1024
 MAX_ENTRIES = 50_000
@@ -46,6 +47,13 @@ class _Entry(NamedTuple):
     size: int
     # Folders have none, but count towards the limit.
     read: Callable[[], bytes] | None
+
+
+def field(value: Any, *keys: str) -> Any:
+    """A value deep in JSON of any shape, or None."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
 
 
 def read_package(path: Path, only: Collection[str] | None = None) -> Files:

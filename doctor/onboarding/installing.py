@@ -12,10 +12,11 @@ from pathlib import Path
 from doctor.config.edits import Remove, intended_value
 from doctor.config.environment import Environment
 from doctor.config.load import Config
+from doctor.config.packages import PLUGIN_PACKAGE
 from doctor.config.plugins import CODEX
 from doctor.findings import Code, Severity
 from doctor.probes.outcome import Outcome
-from doctor.probes.plugin import PACKAGE, find_plugin, probe_plugin
+from doctor.probes.plugin import find_plugin, probe_plugin
 from doctor.probes.quoting import known_secrets, quoted
 from doctor.probes.waiting import run_command
 
@@ -30,7 +31,7 @@ GATEWAY_RUNNING = Code(
 
 INSTALL_DEADLINE = 600.0
 _LAST_LINES = 3
-_COMMAND = ("plugins", "install", PACKAGE)
+_COMMAND = ("plugins", "install", PLUGIN_PACKAGE)
 _BY_HAND = f"openclaw {' '.join(_COMMAND)}"
 
 
@@ -65,7 +66,7 @@ async def install_plugin(openclaw: Path, config: Config, environment: Environmen
     if status == 0 or ("already exists" in output and find_plugin(config, openclaw)):
         # npm reports success even when it could not fetch Codex's binary, which is optional to it.
         arrived = probe_plugin(config, environment) if find_plugin(config, openclaw) else None
-        return Outcome(f"installed {PACKAGE}", arrived.findings if arrived else ())
+        return Outcome(f"installed {PLUGIN_PACKAGE}", arrived.findings if arrived else ())
     secrets = known_secrets(config, config.root)
     last_words = quoted("\n".join(output.splitlines()[-_LAST_LINES:]), secrets)
     message = f"'{_BY_HAND}' failed: {last_words or f'exit status {status}'}."

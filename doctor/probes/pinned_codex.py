@@ -6,8 +6,8 @@ import platform as machine
 import re
 import sys
 from pathlib import Path
-from typing import Any
 
+from doctor.config.packages import CODEX_PACKAGE, field
 from doctor.documents.source import BOM, read_file
 from doctor.findings import CannotRun, Code, Finding, Location, Severity
 
@@ -26,7 +26,6 @@ WRONG_PLATFORM = Code(
 )
 
 REINSTALL = "Install it again on this machine: openclaw plugins install --force @openclaw/codex"
-_CODEX = "@openai/codex"
 _EXACT = re.compile(r"\d+\.\d+\.\d+(?:-[\w.]+)?")
 _PROCESSORS = {"x86_64": "x64", "amd64": "x64", "aarch64": "arm64"}
 
@@ -40,11 +39,10 @@ def this_platform() -> str:
 def package_field(folder: Path, *keys: str) -> str | None:
     """A text in the folder's `package.json`. None if it is absent or the file is unusable."""
     try:
-        value: Any = json.loads(read_file(folder / "package.json").text.removeprefix(BOM))
+        package = json.loads(read_file(folder / "package.json").text.removeprefix(BOM))
     except (CannotRun, ValueError, RecursionError):
         return None
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
+    value = field(package, *keys)
     return value if isinstance(value, str) else None
 
 
@@ -56,17 +54,17 @@ def resolve_package(name: str, start: Path) -> Path | None:
 
 
 def check_pinned_codex(plugin: Path, platform: str | None = None) -> list[Finding]:
-    pin = package_field(plugin, "dependencies", _CODEX)
+    pin = package_field(plugin, "dependencies", CODEX_PACKAGE)
     if pin is None:
         return []
-    place, codex = Location(str(plugin / "package.json")), resolve_package(_CODEX, plugin)
+    place, codex = Location(str(plugin / "package.json")), resolve_package(CODEX_PACKAGE, plugin)
     if codex is None:
-        message = f"The plugin pins {_CODEX} {pin}, which is not installed."
+        message = f"The plugin pins {CODEX_PACKAGE} {pin}, which is not installed."
         return [CODEX_MISSING.at(place, message, REINSTALL)]
     version = package_field(codex, "version")
     if _EXACT.fullmatch(pin) and version != pin:
         message = (
-            f"The plugin pins {_CODEX} {pin}, but resolves to "
+            f"The plugin pins {CODEX_PACKAGE} {pin}, but resolves to "
             f"{version or 'an unreadable version'} at {codex}."
         )
         return [CODEX_MISMATCH.at(place, message, REINSTALL)]
@@ -76,7 +74,7 @@ def check_pinned_codex(plugin: Path, platform: str | None = None) -> list[Findin
 def _check_binary(
     codex: Path, version: str | None, platform: str, place: Location
 ) -> list[Finding]:
-    needed = f"{_CODEX}-{platform}"
+    needed = f"{CODEX_PACKAGE}-{platform}"
     binary = resolve_package(needed, codex)
     if binary is None:
         # Early releases hold every platform's binary themselves.
@@ -89,6 +87,8 @@ def _check_binary(
         return [WRONG_PLATFORM.at(place, message, REINSTALL)]
     built = package_field(binary, "version")
     if built not in (version, f"{version}-{platform}"):
-        message = f"{_CODEX} is {version}, but its binary at {binary} is {built or 'unreadable'}."
+        message = (
+            f"{CODEX_PACKAGE} is {version}, but its binary at {binary} is {built or 'unreadable'}."
+        )
         return [CODEX_MISMATCH.at(place, message, REINSTALL)]
     return []

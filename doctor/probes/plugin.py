@@ -7,6 +7,7 @@ from pathlib import Path
 
 from doctor.config.environment import Environment
 from doctor.config.load import Config
+from doctor.config.packages import PLUGIN_PACKAGE
 from doctor.findings import Code, Finding, Location, Severity
 from doctor.probes.native import on_path
 from doctor.probes.outcome import Outcome
@@ -26,7 +27,6 @@ BEHIND_HOST = Code(
     "The codex plugin is from an earlier release than OpenClaw. The two are released together.",
 )
 
-PACKAGE = "@openclaw/codex"
 _RELEASE = re.compile(r"(?:>=\s*)?v?(\d{1,9})\.(\d{1,9})\.(\d{1,9})")
 _FLOORS = (
     ("openclaw", "compat", "pluginApi"),
@@ -41,7 +41,9 @@ def find_openclaw(environment: Environment) -> Path | None:
 
 def find_plugin(config: Config, openclaw: Path | None) -> Path | None:
     folders = _plugin_folders(config, _host_folder(openclaw))
-    return next((folder for folder in folders if package_field(folder, "name") == PACKAGE), None)
+    return next(
+        (folder for folder in folders if package_field(folder, "name") == PLUGIN_PACKAGE), None
+    )
 
 
 def probe_plugin(config: Config, environment: Environment) -> Outcome:
@@ -56,7 +58,7 @@ def probe_plugin(config: Config, environment: Environment) -> Outcome:
         host and package_field(host, "version"),
     )
     findings = check_pinned_codex(plugin)
-    summary = f"{PACKAGE} {version or 'of unknown version'}"
+    summary = f"{PLUGIN_PACKAGE} {version or 'of unknown version'}"
     if host_version:
         findings += _check_host(plugin, version or "", host_version)
         summary += f" in OpenClaw {host_version}"
@@ -67,8 +69,8 @@ def _absent(config: Config) -> Outcome:
     plugins = config.plugins
     if not (plugins.codex and plugins.active.on):
         return Outcome("not installed; 'codex-doctor onboard' installs it", skipped=True)
-    message = f"The codex plugin is configured, but OpenClaw has no {PACKAGE}."
-    hint = f"Run 'codex-doctor onboard', or 'openclaw plugins install {PACKAGE}'."
+    message = f"The codex plugin is configured, but OpenClaw has no {PLUGIN_PACKAGE}."
+    hint = f"Run 'codex-doctor onboard', or 'openclaw plugins install {PLUGIN_PACKAGE}'."
     return Outcome("not installed", [NOT_INSTALLED.at(plugins.codex.location, message, hint)])
 
 
@@ -77,10 +79,10 @@ def _check_host(plugin: Path, version: str, host_version: str) -> Iterator[Findi
     floor = max(_release(package_field(plugin, *keys) or "") for keys in _FLOORS)
     if host and host < floor:
         needed = ".".join(map(str, floor))
-        message = f"{PACKAGE} {version} needs OpenClaw {needed}, and this is {host_version}."
+        message = f"{PLUGIN_PACKAGE} {version} needs OpenClaw {needed}, and this is {host_version}."
         yield HOST_TOO_OLD.at(place, message, "Run 'openclaw update'.")
     elif () < _release(version) < host:
-        message = f"{PACKAGE} {version} is older than its host, OpenClaw {host_version}."
+        message = f"{PLUGIN_PACKAGE} {version} is older than its host, OpenClaw {host_version}."
         yield BEHIND_HOST.at(place, message, "Run 'openclaw plugins update codex'.")
 
 
@@ -102,8 +104,8 @@ def _plugin_folders(config: Config, host: Path | None) -> Iterator[Path]:
             yield from (path := environment.resolve(item.text), path / "codex")
     for root in dict.fromkeys((environment.state_dir, environment.config_path.parent)):
         # An update leaves the earlier project behind for a Gateway that still runs it.
-        projects = root.glob(f"npm/projects/openclaw-codex*/node_modules/{PACKAGE}")
+        projects = root.glob(f"npm/projects/openclaw-codex*/node_modules/{PLUGIN_PACKAGE}")
         yield from sorted(projects, key=os.path.getmtime, reverse=True)
-        yield from (root / "npm/node_modules" / PACKAGE, root / "extensions/codex")
+        yield from (root / "npm/node_modules" / PLUGIN_PACKAGE, root / "extensions/codex")
     if host:
         yield from (host / "dist/extensions/codex", host / "extensions/codex")

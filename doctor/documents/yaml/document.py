@@ -48,7 +48,7 @@ class YamlDocument(Document):
         return self.lead(member) - self.file.line_start(self.lead(member))
 
     def doubt(self, node: Node) -> str | None:
-        written = self.aliases.get(node, node).text
+        written = self.origin(node).text
         if isinstance(node.scalar, str) and written.endswith(node.scalar):
             is_plain = node not in self.tagged and not written.startswith(("|", ">"))
             if is_plain and OLD_BOOLEAN.fullmatch(node.scalar):

@@ -93,6 +93,13 @@ def is_in_catalog(thread: Json) -> bool:
     return interactive and not thread.get("ephemeral") and not is_archived(thread)
 
 
+def status_of(thread: Json) -> str:
+    """As Codex states it. A row's status is narrowed to those that we know."""
+    status = thread.get("status")
+    kind = status.get("type") if isinstance(status, dict) else None
+    return kind if isinstance(kind, str) else "unknown"
+
+
 def is_archived(thread: Json) -> bool:
     # Codex reports no archived flag; it moves the rollout into this folder.
     return re.split(r"[/\\]", str(thread.get("path")))[-2:-1] == ["archived_sessions"]

@@ -38,10 +38,9 @@ class Roster:
 
     def history(self, chat: Chat, limit: int, before: int) -> Json:
         page, more = self._store.messages.page(chat.key, before, limit, MAX_REPLY_BYTES)
-        messages = [
-            describe_message(each, self._store.runs.get(chat.key, each.run_id or ""))
-            for each in page
-        ]
+        run_ids = {each.run_id for each in page}
+        runs = {id: self._store.runs.get(chat.key, id) for id in run_ids if id}
+        messages = [describe_message(each, runs.get(each.run_id or "")) for each in page]
         history = {"sessionKey": chat.key, "sessionId": chat.key.rpartition(":")[2]}
         body: Json = {"session": self._context.describe(chat), "messages": messages}
         if reply := self._runner.reply_under_way(chat.key):

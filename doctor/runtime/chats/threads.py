@@ -20,6 +20,7 @@ from doctor.runtime.app_server.errors import (
 from doctor.runtime.app_server.wire import Json
 from doctor.runtime.catalog.claims import home_id
 from doctor.runtime.catalog.errors import CatalogError
+from doctor.runtime.catalog.rows import status_of
 from doctor.runtime.chats.binding import advance
 from doctor.runtime.chats.connections import connection_for
 from doctor.runtime.chats.context import Context, Tools
@@ -132,13 +133,6 @@ def thread_in(reply: Json) -> Json:
         case {"thread": {"id": str()} as thread}:
             return dict(thread)
     raise BadReply()
-
-
-def status_of(thread: Json) -> str:
-    match thread:
-        case {"status": {"type": str(kind)}}:
-            return kind
-    return "unknown"
 
 
 async def read_thread(client: Client, thread_id: str) -> Json:

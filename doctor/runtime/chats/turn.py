@@ -27,14 +27,14 @@ from doctor.runtime.app_server.wire import Json
 from doctor.runtime.catalog.errors import CatalogError
 from doctor.runtime.catalog.items import items_of, text_of, tool_summary
 from doctor.runtime.catalog.local import records_of
-from doctor.runtime.catalog.rows import clip
+from doctor.runtime.catalog.rows import clip, status_of
 from doctor.runtime.chats.binding import advance
 from doctor.runtime.chats.connections import connection_for
 from doctor.runtime.chats.context import Context, Tools
 from doctor.runtime.chats.policy import turn_settings
 from doctor.runtime.chats.relay import Relay
 from doctor.runtime.chats.reply import Reply
-from doctor.runtime.chats.threads import ThreadOpener, status_of
+from doctor.runtime.chats.threads import ThreadOpener
 from doctor.runtime.store.records import Chat, Run
 
 MAX_DETAIL = 2000

@@ -2,12 +2,11 @@
 
 from doctor.runtime.chats.desk import ALLOW, DENY, Desk, Verdict
 from doctor.runtime.chats.prompts import Answers
-from doctor.runtime.gateway.methods import Caller, Method, Methods
+from doctor.runtime.gateway.methods import APPROVALS, Caller, Method, Methods
 from doctor.runtime.wire.errors import invalid
 from doctor.runtime.wire.frames import Json
 from doctor.runtime.wire.params import Params
 
-APPROVALS = "operator.approvals"
 MAX_ANSWER = 64 * 1024
 
 

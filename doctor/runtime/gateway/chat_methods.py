@@ -13,8 +13,7 @@ from doctor.runtime.chats.runner import Runner
 from doctor.runtime.chats.slash import is_command
 from doctor.runtime.chats.views import refusal_of
 from doctor.runtime.gateway.catalog_methods import LOCATOR, locate
-from doctor.runtime.gateway.chat_approvals import APPROVALS
-from doctor.runtime.gateway.methods import WRITE, Caller, Method, Methods
+from doctor.runtime.gateway.methods import APPROVALS, WRITE, Caller, Method, Methods
 from doctor.runtime.store.records import Chat
 from doctor.runtime.tools.specs import MAX_TEXT_CHARACTERS
 from doctor.runtime.wire.errors import invalid

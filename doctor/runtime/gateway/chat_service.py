@@ -22,9 +22,9 @@ from doctor.runtime.chats.reply import CHAT_EVENT
 from doctor.runtime.chats.retention import Limits, expired
 from doctor.runtime.chats.roster import Roster
 from doctor.runtime.chats.runner import Runner
-from doctor.runtime.gateway.chat_approvals import APPROVALS, approval_methods
+from doctor.runtime.gateway.chat_approvals import approval_methods
 from doctor.runtime.gateway.chat_methods import chat_methods, roster_methods
-from doctor.runtime.gateway.methods import WRITE, Caller, Methods
+from doctor.runtime.gateway.methods import APPROVALS, WRITE, Caller, Methods
 from doctor.runtime.store.records import now
 from doctor.runtime.store.store import Store
 from doctor.runtime.tools.chat_tools import ChatTools

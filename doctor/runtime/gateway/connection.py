@@ -21,9 +21,10 @@ from doctor.runtime.gateway.lobby import Visitor
 from doctor.runtime.gateway.methods import Caller, Identity, dispatch
 from doctor.runtime.gateway.node_link import NodeLink
 from doctor.runtime.gateway.outbox import MAX_BUFFERED_BYTES, Outbox
-from doctor.runtime.gateway.pairings import Pairing, now_ms
+from doctor.runtime.gateway.pairings import Pairing
 from doctor.runtime.gateway.runtime import Runtime
 from doctor.runtime.state_files import STATE_UNUSABLE
+from doctor.runtime.store.records import now
 from doctor.runtime.wire.errors import UNAVAILABLE, GatewayError, invalid
 from doctor.runtime.wire.frames import (
     MAX_FRAME_BYTES,
@@ -91,12 +92,12 @@ class ClientConnection:
         with suppress(ConnectionError):
             while True:
                 await asyncio.sleep(TICK_SECONDS)
-                self._outbox.emit("tick", {"ts": now_ms()})
+                self._outbox.emit("tick", {"ts": now()})
                 if with_ping:
                     await self._socket.ping()
 
     async def _handshake(self, admission: Admission, visitor: Visitor) -> Admitted | None:
-        challenge = {"nonce": str(uuid.uuid4()), "ts": now_ms()}
+        challenge = {"nonce": str(uuid.uuid4()), "ts": now()}
         self._outbox.put(Event("connect.challenge", challenge))
         if (message := await first_message(self._socket, visitor)) is None:
             return None

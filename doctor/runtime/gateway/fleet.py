@@ -17,7 +17,8 @@ from doctor.runtime.gateway.methods import PAIRING, WRITE, Caller
 from doctor.runtime.gateway.node_host import NodeHost
 from doctor.runtime.gateway.node_link import NodeLink
 from doctor.runtime.gateway.node_records import command_request, device_request
-from doctor.runtime.gateway.pairings import Node, Pairing, Pairings, now_ms
+from doctor.runtime.gateway.pairings import Node, Pairing, Pairings
+from doctor.runtime.store.records import now
 from doctor.runtime.wire.errors import NOT_PAIRED, GatewayError, invalid
 from doctor.runtime.wire.frames import Json
 from doctor.runtime.wire.node_commands import INVOKE_EVENT, LIST_THREADS
@@ -95,7 +96,7 @@ class Fleet:
         if (applicant := next(waiting, None)) is None:
             raise _unknown_request()
         node = applicant.node
-        pairing = Pairing(node, secrets.token_urlsafe(32), now_ms()).declaring(node)
+        pairing = Pairing(node, secrets.token_urlsafe(32), now()).declaring(node)
         if approve:
             with self.pairings.changing() as pairings:
                 pairings[node.id] = pairing
@@ -169,7 +170,7 @@ class Fleet:
         self._changed(node_id)
 
     def _changed(self, node_id: str) -> None:
-        change = {"nodeId": node_id, "connected": node_id in self.links, "ts": now_ms()}
+        change = {"nodeId": node_id, "connected": node_id in self.links, "ts": now()}
         self._tell(WRITE, CHANGED, change)
 
     def _tell(self, scope: str, event: str, payload: Json) -> None:
@@ -179,7 +180,7 @@ class Fleet:
 
 
 def _decision(request_id: str, outcome: str) -> Json:
-    return {"requestId": request_id, "decision": outcome, "ts": now_ms()}
+    return {"requestId": request_id, "decision": outcome, "ts": now()}
 
 
 def _unknown_request() -> GatewayError:

@@ -15,7 +15,8 @@ READ = "operator.read"
 WRITE = "operator.write"
 ADMIN = "operator.admin"
 PAIRING = "operator.pairing"
-SCOPES = frozenset({READ, WRITE, ADMIN, PAIRING, "operator.approvals"})
+APPROVALS = "operator.approvals"
+SCOPES = frozenset({READ, WRITE, ADMIN, PAIRING, APPROVALS})
 
 
 class Identity(NamedTuple):

@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Callable
 
 from doctor.runtime.gateway.methods import Caller
-from doctor.runtime.gateway.pairings import now_ms
+from doctor.runtime.store.records import now
 from doctor.runtime.wire.frames import Json
 from doctor.runtime.wire.node_commands import INVOKE_EVENT
 from doctor.runtime.wire.params import Params
@@ -18,7 +18,7 @@ class NodeLink:
     def __init__(self, caller: Caller, node_id: str, disconnect: Callable[[], None]) -> None:
         self.caller = caller
         self.node_id = node_id
-        self.since = now_ms()
+        self.since = now()
         self._disconnect = disconnect
         self._waiting: dict[str, asyncio.Future[Params | None]] = {}
 

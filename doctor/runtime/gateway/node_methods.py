@@ -3,7 +3,7 @@
 from doctor.runtime.gateway import node_records as records
 from doctor.runtime.gateway.fleet import Fleet
 from doctor.runtime.gateway.methods import PAIRING, WRITE, Caller, Method, Methods, require
-from doctor.runtime.gateway.pairings import now_ms
+from doctor.runtime.store.records import now
 from doctor.runtime.wire.errors import invalid
 from doctor.runtime.wire.frames import Json
 from doctor.runtime.wire.node_commands import RESULT_METHOD
@@ -17,7 +17,7 @@ def node_methods(fleet: Fleet) -> Methods:
     async def list_nodes(caller: Caller, params: Params) -> Json:
         pairings = fleet.pairings.current().items()
         nodes = [records.node_status(pairing, fleet.links.get(id)) for id, pairing in pairings]
-        return {"ts": now_ms(), "nodes": nodes}
+        return {"ts": now(), "nodes": nodes}
 
     async def list_devices(caller: Caller, params: Params) -> Json:
         return {

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 
 from doctor.runtime.app_server.pool import Pool
 from doctor.runtime.gateway.methods import ADMIN, Caller, Method, Methods
+from doctor.runtime.store.records import now
 from doctor.runtime.web.passes import BROWSER_SECONDS, make_pass
 from doctor.runtime.wire.frames import Json
 from doctor.runtime.wire.params import Params
@@ -20,7 +21,7 @@ def page_methods(token: str, pool: Pool, report: HealthReport) -> Methods:
     async def health(caller: Caller, params: Params) -> Json:
         # An examination starts programs, so a crowd of callers takes turns.
         async with examining:
-            return await report(pool) | {"ts": round(time.time() * 1000)}
+            return await report(pool) | {"ts": now()}
 
     async def new_pass(caller: Caller, params: Params) -> Json:
         return {"pass": make_pass(token, time.time() + BROWSER_SECONDS)}

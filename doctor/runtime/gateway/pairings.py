@@ -4,9 +4,6 @@ The file is the only truth. A command can change it while a gateway runs, so it 
 whenever it has changed, and rewritten under a lock.
 """
 
-import fcntl
-import os
-import time
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -15,6 +12,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from doctor.runtime.state_files import create_state, read_state, unusable, write_state
+from doctor.runtime.store.locks import exclusively
+from doctor.runtime.store.records import now
 from doctor.runtime.wire.errors import GatewayError
 from doctor.runtime.wire.frames import Json
 from doctor.runtime.wire.params import Params
@@ -41,7 +40,7 @@ class Request(NamedTuple):
 
     @classmethod
     def new(cls) -> "Request":
-        return cls(str(uuid.uuid4()), now_ms())
+        return cls(str(uuid.uuid4()), now())
 
 
 @dataclass(frozen=True)
@@ -85,15 +84,11 @@ class Pairings:
         if not self.path.exists():
             create_state(self.path, VERSION, {"nodes": []})
         # The file itself is replaced, so a lock on it would not outlast the first writer.
-        lock = os.open(self.path.with_suffix(".lock"), os.O_CREAT | os.O_RDONLY, 0o600)
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with exclusively(self.path.with_suffix(".lock")):
             pairings = dict(self.current())
             yield pairings
             write_state(self.path, VERSION, {"nodes": [*map(_record, pairings.values())]})
             self._pairings, self._seen = pairings, _stamp(self.path)
-        finally:
-            os.close(lock)
 
     def _read(self) -> dict[str, Pairing]:
         fields = read_state(self.path, VERSION) or {"nodes": []}
@@ -103,10 +98,6 @@ class Pairings:
             hint = "Restore it, or delete it and pair each node again."
             raise unusable(self.path, "The file is damaged.", hint) from None
         return {pairing.node.id: pairing for pairing in pairings}
-
-
-def now_ms() -> int:
-    return round(time.time() * 1000)
 
 
 def _stamp(path: Path) -> tuple[int, ...]:

@@ -6,9 +6,9 @@ Neither starts a turn or loads a thread, because nobody would be there to answer
 from doctor.config.settings import Endpoint
 from doctor.runtime.app_server.errors import Disconnected, TimedOut
 from doctor.runtime.app_server.wire import Json
+from doctor.runtime.catalog.rows import status_of
 from doctor.runtime.tools.access import ENDPOINT_DEADLINE, Access
 from doctor.runtime.tools.errors import NOT_RUNNING, UNCONFIRMED, ToolRefusal
-from doctor.runtime.tools.results import status_of
 from doctor.runtime.tools.threads import locate, turn_page
 
 _CONTINUE = "To carry a session on, the operator runs codex-doctor continue."

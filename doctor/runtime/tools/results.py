@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from doctor.config.settings import Connection, Endpoint
 from doctor.runtime.app_server.wire import Json
+from doctor.runtime.catalog.rows import status_of
 
 MASK = "[redacted]"
 # Codex's preview is the whole first message, and one list may hold a thousand.
@@ -56,12 +57,6 @@ def _public_url(connection: Connection) -> str:
         return MASK
     query = f"?{MASK}" if url.query else ""
     return f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path or '/'}{query}"
-
-
-def status_of(thread: Json) -> str:
-    status = thread.get("status")
-    kind = status.get("type") if isinstance(status, dict) else None
-    return kind if isinstance(kind, str) else "unknown"
 
 
 def describe_session(endpoint: Endpoint, thread: Json, *, loaded: bool, raw: bool) -> Json:

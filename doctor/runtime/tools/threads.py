@@ -14,9 +14,9 @@ from doctor.runtime.app_server.errors import (
     ThreadNotFound,
 )
 from doctor.runtime.app_server.wire import Json
+from doctor.runtime.catalog.rows import status_of
 from doctor.runtime.tools.access import Access, in_time
 from doctor.runtime.tools.errors import NO_TARGET, ToolRefusal
-from doctor.runtime.tools.results import status_of
 
 PAGE_SIZE = 100
 MAX_PAGES = 100
