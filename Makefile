@@ -6,7 +6,7 @@ SARIF_SCHEMA := build/report-schemas/microsoft-jest-sarif-1.0.0-beta.0.tgz
 JUNIT_SCHEMA := build/report-schemas/pytest-8.4.2.tar.gz
 WITH_NODE := PATH="$(CURDIR)/.peer/node/bin:$$PATH"
 
-.PHONY: demo test lint install-test report-schemas interop browser bench peer vendor
+.PHONY: demo test lint install-test report-schemas interop browser bench peer page vendor
 
 demo: $(READY)
 	@rm -rf build/demo && mkdir -p build && cp -R fixtures/migrate/commented/before build/demo
@@ -38,9 +38,13 @@ $(JUNIT_SCHEMA): | $(READY)
 browser: $(READY)
 	$(BIN)/pytest -m browser --timeout 300 tests/browser
 
-# Rebuilds the libraries of the page from their pinned versions. Needs Node and npm.
+# These rebuild the page from its sources, and its libraries from their pinned versions.
+# They need Node and npm.
+page:
+	cd vendoring && npm ci --silent && node page.js && rm -r node_modules
+
 vendor:
-	cd vendoring && npm ci --silent && node build.js && rm -r node_modules
+	cd vendoring && npm ci --silent && node libraries.js && rm -r node_modules
 
 # Real OpenClaw runs in a network namespace of its own, which needs root and iproute2.
 interop: $(READY) peer

@@ -1,3 +1,4 @@
+import hashlib
 import json
 import re
 import time
@@ -63,7 +64,7 @@ def test_the_page_command_needs_a_running_gateway(tmp_path):
 
 
 def test_the_page_preloads_exactly_what_it_needs_to_start():
-    needed, unread = set(), [STATIC / "app/main.js"]
+    needed, unread = set(), [STATIC / "built/main.js"]
     while unread:
         module = unread.pop()
         imports = re.findall(r'from "(\.[^"]+)"', module.read_text())
@@ -73,6 +74,16 @@ def test_the_page_preloads_exactly_what_it_needs_to_start():
     preloads = re.findall(r'preload" href="/static/(\S+\.js)"', (STATIC / "index.html").read_text())
 
     assert {(STATIC / name).resolve() for name in preloads} == needed
+
+
+def test_the_page_was_built_from_its_present_sources():
+    sources = [*STATIC.glob("app/**/*.js"), *STATIC.glob("styles/*.css")]
+    present = {
+        f"{hashlib.sha256(path.read_bytes()).hexdigest()}  {path.relative_to(STATIC)}"
+        for path in sources
+    }
+
+    assert set((STATIC / "built/SOURCES.txt").read_text().splitlines()) == present, "Run make page"
 
 
 def test_the_vendored_libraries_are_the_pinned_ones():

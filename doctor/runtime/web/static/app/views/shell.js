@@ -15,8 +15,7 @@ const loadError = signal(null);
 /** Markdown and highlighting are most of the page's weight, and the list needs neither. */
 export async function loadOtherViews() {
   try {
-    const modules = [import("./session.js"), import("./chat.js"), import("./health.js")];
-    const [{ Session }, { ChatView }, { Health }] = await Promise.all(modules);
+    const { Session, ChatView, Health } = await import("./other-views.js");
     views.value = { sessions: Sessions, session: Session, chat: ChatView, health: Health };
   } catch {
     loadError.value = { message: "Part of the page could not be loaded.", hint: "Reload it." };
