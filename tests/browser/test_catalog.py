@@ -33,6 +33,10 @@ def test_rows_say_what_where_and_when(library, visit):
     expect(rows(page).nth(number).get_by_role("cell")).to_have_text(
         [thread.name, Path(thread.cwd).name, thread.branch, source, "Activity unknown", "3 d"]
     )
+    age = rows(page).nth(number).locator("time")
+    age.hover()
+    used = datetime.fromisoformat(age.get_attribute("datetime"))
+    expect(age).to_have_attribute("title", f"{used.day} {used:%b %Y, %H:%M}")
     expect(page.get_by_text("another program may be running")).to_be_visible()
     newest = sidebar(page).get_by_role("group", name="Local Codex", exact=True).get_by_role("link")
     expect(newest).to_have_count(5)

@@ -512,7 +512,7 @@ import { Component, html, signal as signal8, useEffect, useSignal } from "../ven
 // app/state/words.js
 var UNITS = [["y", 365 * 86400], ["mo", 30 * 86400], ["d", 86400], ["h", 3600], ["min", 60]];
 var SOURCES = { cli: "CLI", vscode: "VS Code", atlas: "Atlas", chatgpt: "ChatGPT" };
-var DATE_AND_TIME = new Intl.DateTimeFormat(void 0, { dateStyle: "medium", timeStyle: "short" });
+var dateFormat;
 var UNKNOWN_ACTIVITY = "Codex reports only on the sessions that our connection has loaded, so another program may be running this one.";
 var STATUSES = {
   notLoaded: { label: "Activity unknown", tone: "unknown", meaning: UNKNOWN_ACTIVITY },
@@ -543,10 +543,11 @@ function age(then, now2) {
   return unit ? `${Math.floor(seconds / size)} ${unit}` : "now";
 }
 function dateAndTime(moment) {
-  return DATE_AND_TIME.format(moment);
+  dateFormat ??= new Intl.DateTimeFormat(void 0, { dateStyle: "medium", timeStyle: "short" });
+  return dateFormat.format(moment);
 }
 function counted(count, noun) {
-  return `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
+  return `${count < 1e3 ? count : count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
 }
 function spelledOut(text) {
   const escape = (character) => `\\u{${character.codePointAt(0).toString(16)}}`;
@@ -600,9 +601,9 @@ function Status({ label, tone, meaning }) {
 function Time({ at, relative }) {
   const date = new Date(at || NaN);
   if (Number.isNaN(date.getTime())) return null;
-  const exact = dateAndTime(date);
-  return html`<time datetime=${date.toISOString()} title=${relative && exact}>
-    ${relative ? age(date, now.value) : exact}
+  const offerExact = ({ currentTarget }) => currentTarget.title = dateAndTime(date);
+  return html`<time datetime=${date.toISOString()} onPointerEnter=${relative && offerExact}>
+    ${relative ? age(date, now.value) : dateAndTime(date)}
   </time>`;
 }
 function Problem({ error, children }) {

@@ -2,7 +2,9 @@
 
 const UNITS = [["y", 365 * 86400], ["mo", 30 * 86400], ["d", 86400], ["h", 3600], ["min", 60]];
 const SOURCES = { cli: "CLI", vscode: "VS Code", atlas: "Atlas", chatgpt: "ChatGPT" };
-const DATE_AND_TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+// Made on first use: loading a locale's data would delay the first rows, which need none.
+let dateFormat;
 
 export const UNKNOWN_ACTIVITY =
   "Codex reports only on the sessions that our connection has loaded, " +
@@ -43,11 +45,12 @@ export function age(then, now) {
 }
 
 export function dateAndTime(moment) {
-  return DATE_AND_TIME.format(moment);
+  dateFormat ??= new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+  return dateFormat.format(moment);
 }
 
 export function counted(count, noun) {
-  return `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
+  return `${count < 1000 ? count : count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 /** Characters that hide or reorder text become escapes, so that what is read is what would run. */

@@ -40,9 +40,9 @@ export function Status({ label, tone, meaning }) {
 export function Time({ at, relative }) {
   const date = new Date(at || NaN);
   if (Number.isNaN(date.getTime())) return null;
-  const exact = dateAndTime(date);
-  return html`<time datetime=${date.toISOString()} title=${relative && exact}>
-    ${relative ? age(date, now.value) : exact}
+  const offerExact = ({ currentTarget }) => (currentTarget.title = dateAndTime(date));
+  return html`<time datetime=${date.toISOString()} onPointerEnter=${relative && offerExact}>
+    ${relative ? age(date, now.value) : dateAndTime(date)}
   </time>`;
 }
 
