@@ -95,8 +95,7 @@ def is_in_catalog(thread: Json) -> bool:
 
 def status_of(thread: Json) -> str:
     """As Codex states it. A row's status is narrowed to those that we know."""
-    status = thread.get("status")
-    kind = status.get("type") if isinstance(status, dict) else None
+    kind = _object(thread.get("status")).get("type")
     return kind if isinstance(kind, str) else "unknown"
 
 

@@ -50,6 +50,7 @@ export function dateAndTime(moment) {
 }
 
 export function counted(count, noun) {
+  // A small count has no separator, so the first rows need not wait for the locale's data.
   return `${count < 1000 ? count : count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
 }
 
