@@ -37,7 +37,7 @@ def try_runtime() -> Step:
         with tempfile.TemporaryDirectory(prefix="codex-doctor-") as scratch:
             for name in _SERVERS:
                 import_module(name)
-            asyncio.run(asyncio.wait_for(_list(Path(scratch)), DEADLINE_SECONDS))
+            asyncio.run(_list(Path(scratch)))
     except TimeoutError:
         cause = f"there was no answer within {DEADLINE_SECONDS} s"
     except _NoList as error:
@@ -59,7 +59,10 @@ async def _list(home: Path) -> None:
     variables = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
     environment = Environment({**variables, "HOME": str(home)}, home)
     settings = LiveSettings(None, environment).current
-    async with in_process(settings, environment, lambda event: None) as link:
+    async with (
+        asyncio.timeout(DEADLINE_SECONDS),
+        in_process(settings, environment, lambda event: None) as link,
+    ):
         reply = await link.call("sessions.catalog.list", {"catalogId": "codex"})
     (catalog,) = reply["catalogs"]
     for each in (catalog, *catalog["hosts"]):

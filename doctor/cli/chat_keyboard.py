@@ -25,7 +25,7 @@ class Keyboard:
         if (text := await self._line()) is None or not self.is_terminal:
             return text
         with suppress(TimeoutError):
-            while (more := await asyncio.wait_for(self._line(), PASTE_SECONDS)) is not None:
+            while (more := await self._pasted_line()) is not None:
                 text += f"\n{more}"
         return text
 
@@ -38,6 +38,10 @@ class Keyboard:
             self._typed_ahead.append(line)
         with _echoing(not secret):
             print(prompt, end="", file=sys.stderr, flush=True)
+            return await self._line()
+
+    async def _pasted_line(self) -> str | None:
+        async with asyncio.timeout(PASTE_SECONDS):
             return await self._line()
 
     async def _line(self) -> str | None:

@@ -56,7 +56,8 @@ async def run_command(
         except OSError as error:
             return Finished(None, str(error.strerror))
         try:
-            status = await asyncio.wait_for(process.wait(), seconds)
+            async with asyncio.timeout(seconds):
+                status = await process.wait()
         except TimeoutError:
             return Finished(None, f"No answer within {seconds:g} s")
         finally:
@@ -70,4 +71,5 @@ async def _stop(process: asyncio.subprocess.Process) -> None:
         if process.returncode is None:
             with contextlib.suppress(ProcessLookupError, TimeoutError):
                 os.killpg(process.pid, escalation)
-                await asyncio.wait_for(process.wait(), _EXIT_GRACE)
+                async with asyncio.timeout(_EXIT_GRACE):
+                    await process.wait()

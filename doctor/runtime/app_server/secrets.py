@@ -174,7 +174,7 @@ async def _run(
         process.stdin.write(json.dumps(request).encode())
         process.stdin.close()
         async with asyncio.timeout(total):
-            while chunk := await asyncio.wait_for(process.stdout.read(2**16), silence):
+            while chunk := await _read_within(process.stdout, silence):
                 output += chunk
                 if len(output) > provider.get("maxOutputBytes", DEFAULT_MAX_BYTES):
                     raise _Unresolved("its command printed more than maxOutputBytes")
@@ -187,5 +187,11 @@ async def _run(
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(process.communicate(), 1)
+                async with asyncio.timeout(1):
+                    await process.communicate()
     return bytes(output)
+
+
+async def _read_within(stream: asyncio.StreamReader, seconds: float) -> bytes:
+    async with asyncio.timeout(seconds):
+        return await stream.read(2**16)

@@ -107,4 +107,5 @@ class _Sockets:
     async def close_all(self, _: web.Application) -> None:
         closing = [socket.close(code=WSCloseCode.GOING_AWAY) for socket in self._open]
         with suppress(TimeoutError):
-            await asyncio.wait_for(asyncio.gather(*closing), CLOSING_SECONDS)
+            async with asyncio.timeout(CLOSING_SECONDS):
+                await asyncio.gather(*closing)

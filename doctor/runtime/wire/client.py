@@ -78,7 +78,8 @@ class GatewayClient:
     async def close(self) -> None:
         # The close frame queues behind whatever a vanished gateway has not read.
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._socket.close(), _CLOSING_SECONDS)
+            async with asyncio.timeout(_CLOSING_SECONDS):
+                await self._socket.close()
         await self._reader
 
     async def _read(self) -> None:

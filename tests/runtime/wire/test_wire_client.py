@@ -1,9 +1,15 @@
+import asyncio
+from itertools import count
+
 import pytest
 from aiohttp import test_utils, web
 
+from doctor.config.settings import Rejection
 from doctor.runtime.wire.addresses import check_url
 from doctor.runtime.wire.client import as_operator, connect
 from doctor.runtime.wire.errors import Unreachable
+from tests.support.codex import make_settings
+from tests.support.gateway import TOKEN, serving
 
 
 @pytest.mark.parametrize(
@@ -70,3 +76,25 @@ async def test_a_server_that_is_no_gateway_is_a_plain_failure(handler, failure, 
         with pytest.raises(failure, match=words):
             async with connect(url, as_operator("token"), timeout=timeout):
                 pass
+
+
+async def test_a_cancellation_is_kept_at_every_step_of_closing(tmp_path):
+    async def visit(url, leaving):
+        async with connect(url, as_operator(TOKEN)):
+            leaving.set()
+
+    without_codex = make_settings(Rejection("websocket-needs-url"))
+    # In this loop, so that closing takes the same steps each time.
+    async with serving(without_codex, tmp_path) as gateway:
+        for steps in count():
+            leaving = asyncio.Event()
+            task = asyncio.create_task(visit(gateway.url, leaving))
+            await leaving.wait()
+            for _ in range(steps):
+                await asyncio.sleep(0)
+            if not task.cancel():
+                break
+            await asyncio.wait([task])
+            assert task.cancelled(), f"lost after {steps} steps"
+
+    assert steps > 0
