@@ -6,7 +6,9 @@ inputs:
     description: Files, or folders to search, one on each line.
     default: .
   target:
-    description: The @openclaw/codex to upgrade to, as a folder or .tgz. By default, our schema.
+    description: >-
+      The release of OpenClaw to upgrade to, such as 2026.9.5 or openclaw@latest, or a recorded
+      file. Without one, only the Codex settings are checked.
   at:
     description: Where in a YAML or TOML file the config is, as a dotted path.
   only:
@@ -44,16 +46,72 @@ runs:
         venv=$(mktemp -d "$RUNNER_TEMP/codex-doctor.XXXXXX")
         # -I keeps the checkout's own files from being imported.
         "$PYTHON" -I -m venv "$venv"
-        "$venv/bin/pip" install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
-        echo "command=$venv/bin/codex-doctor" >> "$GITHUB_OUTPUT"
+        if [ -d "$venv/Scripts" ]; then bin=$venv/Scripts; else bin=$venv/bin; fi
+        "$bin/pip" install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
+        echo "command=$bin/codex-doctor" >> "$GITHUB_OUTPUT"
 
     # An expression inside a script would be run as code, so inputs arrive as variables.
+    - id: release
+      shell: bash
+      env:
+        CODEX_DOCTOR: ${{ steps.install.outputs.command }}
+        INPUT_TARGET: ${{ inputs.target }}
+      run: |
+        read -r target <<< "${INPUT_TARGET%$'\r'}"
+        if [[ $target =~ ^openclaw@[a-z][a-z-]*$ ]]; then target=$(npm view "$target" version); fi
+        if [[ $target =~ ^(openclaw@)?v?([0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.-]+)?)$ ]]; then
+          version=${BASH_REMATCH[2]}
+          tool=$("$CODEX_DOCTOR" --version)
+          {
+            echo "version=$version"
+            echo "record=$RUNNER_TEMP/codex-doctor-targets/openclaw-$version.json"
+            echo "key=${tool// /-}-openclaw-$version"
+            echo "path=$PATH"
+          } >> "$GITHUB_OUTPUT"
+        fi
+
+    - id: restore
+      if: steps.release.outputs.version != ''
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ steps.release.outputs.record }}
+        key: ${{ steps.release.outputs.key }}
+
+    - id: node
+      if: steps.release.outputs.version != '' && steps.restore.outputs.cache-hit != 'true'
+      uses: actions/setup-node@v5
+      with:
+        node-version: "24"
+        package-manager-cache: false
+
+    - id: record
+      if: steps.release.outputs.version != '' && steps.restore.outputs.cache-hit != 'true'
+      shell: bash
+      env:
+        CODEX_DOCTOR: ${{ steps.install.outputs.command }}
+        VERSION: ${{ steps.release.outputs.version }}
+        RECORD: ${{ steps.release.outputs.record }}
+        EARLIER_PATH: ${{ steps.release.outputs.path }}
+      run: |
+        # The job's later steps keep the Node that they had.
+        echo "$EARLIER_PATH" >> "$GITHUB_PATH"
+        "$CODEX_DOCTOR" target record "openclaw@$VERSION" --out "$RECORD"
+
+    # Saved at once: a job that fails, as this one is meant to, saves no cache at its end.
+    - id: save
+      if: steps.release.outputs.version != '' && steps.restore.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ steps.release.outputs.record }}
+        key: ${{ steps.release.outputs.key }}
+
     - id: preflight
       shell: bash
       env:
         CODEX_DOCTOR: ${{ steps.install.outputs.command }}
         INPUT_PATHS: ${{ inputs.paths }}
         INPUT_TARGET: ${{ inputs.target }}
+        RECORD: ${{ steps.release.outputs.record }}
         INPUT_AT: ${{ inputs.at }}
         INPUT_ONLY: ${{ inputs.only }}
         INPUT_SKIP: ${{ inputs.skip }}
@@ -68,7 +126,7 @@ runs:
             if [ -n "$line" ]; then arguments+=("$1$line"); fi
           done <<< "$2"
         }
-        add_lines --target= "$INPUT_TARGET"
+        add_lines --target= "${RECORD:-$INPUT_TARGET}"
         add_lines --at= "$INPUT_AT"
         add_lines --only= "$INPUT_ONLY"
         add_lines --skip= "$INPUT_SKIP"

@@ -1,3 +1,3 @@
 """Migrate, validate and run OpenClaw's Codex supervision."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

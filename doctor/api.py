@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import Literal
 
 from doctor import findings as _findings
-from doctor.cli.batch import Batch as _Batch
-from doctor.cli.rewriting import Rewriter as _Rewriter
-from doctor.cli.selection import Selection as _Selection
-from doctor.cli.validation import validate_file as _validate_file
 from doctor.config.environment import Environment as _Environment
-from doctor.migrate.plan import MIGRATION as _MIGRATION
+from doctor.operations.batch import Batch as _Batch
+from doctor.operations.migrate import migrate as _migrate
+from doctor.operations.selection import Selection as _Selection
+from doctor.operations.validate import validate as _validate
 from doctor.report.results import Result as _Result
 
 __all__ = ["Finding", "Onboarding", "Probe", "Report", "migrate", "onboard", "validate"]
@@ -60,16 +59,17 @@ class Onboarding:
 
 def validate(path: str | os.PathLike[str] | None = None) -> Report:
     """Check a config, or those in a folder. Starts no process and writes nothing."""
-    return _report(path, lambda batch, file: _validate_file(batch.load(file), _Selection()))
+    return _report(_validate(_batch(path), _Selection()))
 
 
-def migrate(path: str | os.PathLike[str] | None = None, *, dry_run: bool = False) -> Report:
-    """Move the legacy entry, with a backup that `codex-doctor undo` restores."""
+def migrate(
+    path: str | os.PathLike[str] | None = None, *, dry_run: bool = False, fix: bool = False
+) -> Report:
+    """Move the legacy entry, with a backup that `codex-doctor undo` restores.
 
-    def job(batch: _Batch, file: Path) -> _Result:
-        return _Rewriter(batch, _Selection(), _MIGRATION, dry_run, False).rewrite(file)
-
-    return _report(path, job)
+    With `fix`, also make the other repairs of `codex-doctor --fix`.
+    """
+    return _report(_migrate(_batch(path), _Selection(), fix=fix, dry_run=dry_run))
 
 
 def onboard(
@@ -112,9 +112,12 @@ def _file(path: str | os.PathLike[str] | None) -> Path:
     return _Environment.current().config_path if path is None else Path(path).absolute()
 
 
-def _report(path: str | os.PathLike[str] | None, job: Callable[[_Batch, Path], _Result]) -> Report:
-    batch = _Batch([_file(path)], None, None)
-    results = list(batch.results(lambda file: job(batch, file)))
+def _batch(path: str | os.PathLike[str] | None) -> _Batch:
+    return _Batch([_file(path)], None, None)
+
+
+def _report(outcome: Iterable[_Result]) -> Report:
+    results = list(outcome)
     return Report(
         ok=not any(result.exit_code for result in results),
         findings=_public(finding for result in results for finding in result.findings),

@@ -1,4 +1,4 @@
-"""What every check, probe and refusal produces."""
+"""Defines findings, their codes and places, and the errors that carry one."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -29,6 +29,15 @@ class Location(NamedTuple):
 
     def __str__(self) -> str:
         return ":".join(str(part) for part in (self.source, self.line, self.column) if part)
+
+
+class Replacement(NamedTuple):
+    """New text for a stretch of a file. Each end is a line and a column, the second exclusive."""
+
+    source: str
+    start: tuple[int, int]
+    end: tuple[int, int]
+    text: str
 
 
 class Code(NamedTuple):

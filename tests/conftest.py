@@ -3,6 +3,7 @@ import functools
 import io
 import json
 import os
+import signal
 import sys
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ import pytest
 import typer
 
 from doctor.cli.app import build_app
+from tests.support.mock_provider import MockProvider
 
 
 class Run(NamedTuple):
@@ -36,12 +38,23 @@ class Run(NamedTuple):
         return [finding["checkId"] for finding in self.findings(severity=severity)]
 
 
+def pytest_configure():
+    # A run in a shell's background would hand an ignored SIGINT down to every command it starts.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(autouse=True)
+def _echo_if_marked(request):
+    MockProvider.echo = bool(request.node.get_closest_marker("echo"))
+
+
 @pytest.fixture
 def shell(tmp_path, monkeypatch):
     """A scratch home and working directory, with none of the developer's own settings."""
     home = tmp_path / "home"
     home.mkdir(exist_ok=True)
-    kept = {name: os.environ[name] for name in ("PATH", "TMPDIR") if name in os.environ}
+    needed = ("PATH", "TMPDIR", "PATHEXT", "SYSTEMROOT", "TEMP", "PYTHONWARNINGS")
+    kept = {name: os.environ[name] for name in needed if name in os.environ}
     original = dict(os.environ)
     os.environ.clear()
     os.environ.update(kept, HOME=str(home))

@@ -3,16 +3,21 @@ import re
 from collections import Counter
 
 import pytest
+import typer
 from jsonschema import Draft202012Validator
+from typer.core import TyperGroup
 
-from doctor.cli.codes import all_codes
-from tests.support.checks_page import PAGE, render
+from doctor.cli.app import COMMANDS, build_app
+from doctor.operations.codes import all_codes
+from tests.support.reference_pages import DOCS, pages
 
-PROJECT = PAGE.parents[1]
+PROJECT = DOCS.parent
+PAGES = [*PROJECT.glob("*.md"), *DOCS.glob("**/*.md"), PROJECT / "fixtures/README.md"]
 
 
-def test_the_page_of_checks_is_complete_and_current():
-    assert PAGE.read_text() == render(), "Run: python -m tests.support.checks_page"
+def test_the_lists_of_commands_and_checks_are_current():
+    for path, text in pages().items():
+        assert path.read_text() == text, "Run: python -m tests.support.reference_pages"
 
 
 def test_every_id_in_the_source_is_declared_once_and_can_be_explained():
@@ -24,9 +29,36 @@ def test_every_id_in_the_source_is_declared_once_and_can_be_explained():
 
 
 def test_links_between_pages_lead_somewhere():
-    for page in (PROJECT / "README.md", *PROJECT.glob("docs/**/*.md")):
-        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+    broken = [
+        f"{page.name}: {file}#{heading}"
+        for page in PAGES
+        for file, heading in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text())
+        if not (target := page.parent / file if file else page).exists()
+        or (heading and heading not in anchors(target))
+    ]
+    assert broken == []
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def test_the_manual_shows_only_commands_and_options_that_exist():
+    root = typer.main.get_command(build_app())
+    lines = [
+        (page.name, line)
+        for page in PAGES
+        for line in re.findall(r"(?:^|`|= ?\S* )codex-doctor ([^`#|>$\n]+)", page.read_text(), re.M)
+        if re.match(r"--|(" + "|".join(COMMANDS) + r")\b", line)
+    ]
+    assert len(lines) > 30
+    for page, line in lines:
+        command, words = root, line.split()
+        while words and isinstance(command, TyperGroup) and words[0] in command.list_commands(None):
+            command = command.get_command(None, words.pop(0))
+        known = {"--help", *(name for p in command.params for name in (*p.opts, *p.secondary_opts))}
+        assert set(re.findall(r"(?<!\S)--[\w-]+", line)) <= known, (page, line)
 
 
 @pytest.mark.parametrize("path", sorted(PROJECT.glob("schemas/*.json")), ids=lambda path: path.name)

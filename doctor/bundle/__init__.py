@@ -1,1 +1,1 @@
-"""Packaging the runtime for OpenClaw, and proving a package whole and working."""
+"""Builds the bundle for OpenClaw, and verifies packages."""

@@ -1,4 +1,4 @@
-"""Writing the bundle."""
+"""Builds the bundle and writes it to a folder."""
 
 import tempfile
 from pathlib import Path

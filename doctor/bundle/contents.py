@@ -1,4 +1,4 @@
-"""What goes into a bundle, and packing it so that the same files always give the same bytes."""
+"""Lists a bundle's files, and packs them reproducibly."""
 
 import gzip
 import io
@@ -10,7 +10,7 @@ from typing import Any
 from doctor import __version__
 from doctor.bundle.hashes import sha256
 from doctor.bundle.origin import DISTRIBUTION, INDEX, Project
-from doctor.config.packages import MANIFEST, PACKAGE_JSON, Files
+from doctor.packages.archive import MANIFEST, PACKAGE_JSON, Files
 
 PLUGIN_ID = "codex-doctor"
 FORMAT_VERSION = 1

@@ -1,4 +1,4 @@
-"""Checks of what a package declares: manifests, schemas and tools. They only read its files."""
+"""Checks a package's manifests, schemas and tools, by reading its files."""
 
 import posixpath
 import re
@@ -16,12 +16,13 @@ from doctor.bundle.verification import (
     MISSING,
     WRONG_TOOLS,
     Step,
-    judged,
+    completed_step,
 )
-from doctor.config.packages import MANIFEST, PACKAGE_JSON, Files, field
 from doctor.config.plugins import TOOL_NAMES
-from doctor.config.target import BadFile, json_object, usable_schema
+from doctor.documents.plain import field
 from doctor.findings import Finding, Location
+from doctor.packages.archive import MANIFEST, PACKAGE_JSON, Files
+from doctor.packages.plugin_schema import BadFile, json_object, usable_schema
 
 Place = Callable[[str], Location]
 
@@ -47,13 +48,13 @@ def check_own_manifest(files: Files, version: object, place: Place) -> Step:
         yield from check_entries(files, [HOOK, *entry_points(package)], place)
 
     try:
-        return judged("manifest", f"plugin {PLUGIN_ID}, with its hook", problems())
+        return completed_step("manifest", f"plugin {PLUGIN_ID}, with its hook", problems())
     except BadFile as error:
-        return judged("manifest", "", [BAD_MANIFEST.at(place(""), str(error))])
+        return completed_step("manifest", "", [BAD_MANIFEST.at(place(""), str(error))])
 
 
 def entry_points(package: dict[str, Any]) -> list[str]:
-    """A published package names its sources in `extensions`, and what was built of them apart."""
+    """The files that OpenClaw loads: the built `runtimeExtensions`, or else `extensions`."""
     names = field(package, "openclaw", "runtimeExtensions") or field(
         package, "openclaw", "extensions"
     )
@@ -69,7 +70,7 @@ def check_entries(files: Files, names: list[str], place: Place) -> Iterator[Find
 
 
 def check_own_schemas(files: Files, place: Place, thorough: bool = True) -> Step:
-    """Only a thorough check holds them against the metaschema, which is slow."""
+    """Check our schemas. Only a thorough check uses the metaschema, which is slow."""
     names = sorted({_ROOT_SCHEMA, *(name for name in files if name.startswith(_SCHEMA_DIR))})
     schemas, found = {}, []
     for name in names:
@@ -80,7 +81,7 @@ def check_own_schemas(files: Files, place: Place, thorough: bool = True) -> Step
             found.append(BAD_SCHEMA.at(place(name), str(error)))
     found = found or list(check_references(schemas, place))
     state = "valid" if thorough else "readable"
-    return judged("schemas", f"{len(names)} {state}, and every reference resolves", found)
+    return completed_step("schemas", f"{len(names)} {state}, and every reference resolves", found)
 
 
 def check_references(schemas: dict[str, Any], place: Place) -> Iterator[Finding]:
@@ -115,4 +116,6 @@ def check_tools(declared: Any, location: Location, exactly: bool = True) -> Step
             found.append(WRONG_TOOLS.at(location, f"The tool {name} is missing."))
     if exactly:
         found += (WRONG_TOOLS.at(location, f"The tool {name} is one too many.") for name in names)
-    return judged("tools", f"{'exactly' if exactly else 'all'} five supervision tools", found)
+    return completed_step(
+        "tools", f"{'exactly' if exactly else 'all'} five supervision tools", found
+    )

@@ -1,7 +1,8 @@
-"""Checking the installed dependencies, the managed Codex among them."""
+"""Checks the installed dependencies, including the managed Codex."""
 
 import hashlib
 import os
+import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from email import message_from_string
@@ -13,33 +14,40 @@ from packaging.requirements import Requirement
 from packaging.tags import parse_tag, platform_tags
 
 from doctor.bundle.hashes import Recorded, installer_record
-from doctor.bundle.verification import BAD_CODEX, BAD_DEPENDENCY, Step, judged
+from doctor.bundle.verification import BAD_CODEX, BAD_DEPENDENCY, Step, completed_step
 from doctor.findings import Finding, Location
 
 CODEX_DISTRIBUTION = "openai-codex-cli-bin"
 _CODEX_PACKAGE = "codex_cli_bin"
+_VERSION_LINE = re.compile(r"^Version: (\S+)", re.M)
 _REINSTALL_CODEX = f"Run 'pip install --force-reinstall {CODEX_DISTRIBUTION}'."
 
 
 def installed_version(name: str) -> str | None:
     found = next(iter(metadata.distributions(name=name)), None)
-    return found.version if found else None
+    # `found.version` would parse all of the metadata, with its README, as an email.
+    line = found and _VERSION_LINE.search(found.read_text("METADATA") or "")
+    return line[1] if line else found.version if found else None
 
 
 def check_dependencies(requirements: Sequence[Requirement]) -> Step:
+    needed = [each for each in requirements if not each.marker or each.marker.evaluate()]
+
     def unmet() -> Iterator[Finding]:
-        for each in requirements:
+        for each in needed:
             version = installed_version(each.name)
             if version is None or not each.specifier.contains(version, prereleases=True):
                 state = f"{version} is installed" if version else "it is not installed"
                 hint = f"Run \"pip install '{each}'\"."
                 yield BAD_DEPENDENCY.at(None, f"{each} is needed, and {state}.", hint)
 
-    return judged("dependencies", f"{len(requirements)} in their ranges", unmet())
+    return completed_step(
+        "dependencies", f"{len({each.name for each in needed})} in their ranges", unmet()
+    )
 
 
 def check_codex(codex: metadata.Distribution, thorough: bool) -> Step:
-    """Only a thorough check hashes its files, which come to hundreds of megabytes."""
+    """Check the managed Codex. Only a thorough check hashes its hundreds of megabytes."""
     root, record = Path(str(codex.locate_file(""))), installer_record(codex, _CODEX_PACKAGE)
     with ThreadPoolExecutor() as threads:
         faults = threads.map(
@@ -59,7 +67,7 @@ def check_codex(codex: metadata.Distribution, thorough: bool) -> Step:
         for name, fault in problems.items()
     )
     proof = f"{len(record)} files match by {'hash' if thorough else 'size'}"
-    return judged("codex", f"{codex.version} for this platform, {proof}", found)
+    return completed_step("codex", f"{codex.version} for this platform, {proof}", found)
 
 
 def _fault(path: Path, recorded: Recorded, thorough: bool) -> str | None:

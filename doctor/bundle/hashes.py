@@ -1,4 +1,4 @@
-"""Comparing files with the hashes recorded for them."""
+"""Compares files with their recorded hashes."""
 
 import base64
 import csv
@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from importlib.metadata import Distribution
 from typing import NamedTuple
 
-from doctor.bundle.verification import CHANGED, EXTRA, MISSING, Step, judged
+from doctor.bundle.verification import CHANGED, EXTRA, MISSING, Step, completed_step
 from doctor.findings import Finding, Location
 
 
@@ -21,7 +21,7 @@ def sha256(data: bytes) -> str:
 
 
 def installer_record(distribution: Distribution, package: str) -> dict[str, Recorded]:
-    """What the installer wrote down for a package. `Distribution.files` leaves out lost files."""
+    """Read a package's hashes from `RECORD`. `Distribution.files` leaves out lost files."""
     rows = csv.reader((distribution.read_text("RECORD") or "").splitlines())
     return {
         row[0]: Recorded(base64.urlsafe_b64decode(f"{row[1][7:]}==").hex(), int(row[2] or 0))
@@ -48,4 +48,4 @@ def check_hashes(
             elif sha256(files[name]) != expected[name]:
                 yield CHANGED.at(place(name), f"{name} has been changed.", hint)
 
-    return judged("hashes", f"{len(expected):,} files match", differences())
+    return completed_step("hashes", f"{len(expected):,} files match", differences())

@@ -1,4 +1,4 @@
-"""Verifying the copy of codex-doctor that is running.
+"""Verifies the running copy of codex-doctor.
 
 Hashes come first, and as little as possible is imported before them: a changed file is to be
 named, not run.
@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from importlib import metadata
 
 from doctor import __version__
-from doctor.bundle.contents import PLUGIN_ID, bundle_files
+from doctor.bundle.contents import PLUGIN_DIR, PLUGIN_ID, bundle_files
 from doctor.bundle.dependencies import (
     CODEX_DISTRIBUTION,
     check_codex,
@@ -24,23 +24,23 @@ from doctor.bundle.verification import (
     UNHASHED,
     Step,
     Verification,
-    judged,
+    completed_step,
 )
-from doctor.config.packages import Files
 from doctor.findings import DoctorError, Location
+from doctor.packages.archive import Files
 
 
 def verify_installed(thorough: bool = False) -> Verification:
-    """Blocks. A thorough run also hashes the managed Codex, starts it, and lists through it."""
+    """Verify, blocking. A thorough run also hashes the managed Codex, starts it and lists."""
     subject = f"{PLUGIN_ID} {__version__}"
     try:
         files, project = own_files(), own_project()
     except DoctorError as error:
-        return Verification(subject, [judged("hashes", "", [error.finding])])
+        return Verification(subject, [completed_step("hashes", "", [error.finding])])
     steps = list(package_steps(files, project, thorough))
     steps += _runtime_steps(project, thorough)
     if thorough:
-        steps.append(_trial(Verification(subject, steps)))
+        steps.append(_runtime_step(Verification(subject, steps)))
     return Verification(subject, steps)
 
 
@@ -57,7 +57,9 @@ def package_steps(files: Files, project: Project, thorough: bool) -> Iterator[St
     from doctor.runtime.tools.specs import TOOLS
 
     tools = [spec.name for spec in TOOLS]
-    yield check_own_manifest(bundle_files(files, project, tools), __version__, _place)
+    # Only what the check reads, to spare hashing every file again.
+    read = {n: d for n, d in files.items() if n.startswith((PLUGIN_DIR, "doctor/__init__.py"))}
+    yield check_own_manifest(bundle_files(read, project, tools), __version__, _place)
     yield check_own_schemas(files, _place, thorough)
     yield check_tools(tools, _place("doctor/runtime/tools/specs.py"))
 
@@ -88,12 +90,12 @@ def _runtime_steps(project: Project, thorough: bool) -> Iterator[Step]:
     yield Step("codex", "failed" if thorough else "skipped", "not installed", [finding])
 
 
-def _trial(so_far: Verification) -> Step:
+def _runtime_step(so_far: Verification) -> Step:
     if not so_far.ok:
         return Step("runtime", "skipped", "it is started only once all else passes")
-    from doctor.bundle.trial import try_runtime
+    from doctor.bundle.runtime_check import check_runtime
 
-    return try_runtime()
+    return check_runtime()
 
 
 def _place(name: str) -> Location:

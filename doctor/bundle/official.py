@@ -1,4 +1,4 @@
-"""Verifying `@openclaw/codex`, which records no hashes of its own files."""
+"""Verifies `@openclaw/codex`, which records no hashes of its own files."""
 
 import posixpath
 import re
@@ -17,19 +17,19 @@ from doctor.bundle.verification import (
     MISSING,
     UNHASHED,
     Step,
-    judged,
+    completed_step,
 )
-from doctor.config.packages import (
+from doctor.config.plugins import CODEX
+from doctor.documents.plain import field
+from doctor.findings import Finding
+from doctor.packages.archive import (
     CODEX_PACKAGE,
     MANIFEST,
     PACKAGE_JSON,
     PLUGIN_PACKAGE,
     Files,
-    field,
 )
-from doctor.config.plugins import CODEX
-from doctor.config.target import BadFile, json_object, usable_schema
-from doctor.findings import Finding
+from doctor.packages.plugin_schema import BadFile, json_object, usable_schema
 
 # As its bundler writes them: a statement on a line of its own, or a call with a literal.
 _IMPORT = re.compile(
@@ -38,7 +38,7 @@ _IMPORT = re.compile(
 
 
 def official_steps(files: Files, integrity: str | None, place: Place) -> list[Step]:
-    """`integrity` is the archive's hash as npm writes it."""
+    """Check the official plugin. `integrity` is the archive's hash as npm writes it."""
     message = (
         f"{PLUGIN_PACKAGE} records no hashes of its files, so a changed one would go unnoticed."
     )
@@ -51,7 +51,7 @@ def official_steps(files: Files, integrity: str | None, place: Place) -> list[St
         manifest, package = json_object(files, MANIFEST), json_object(files, PACKAGE_JSON)
         entries = entry_points(package)
     except BadFile as error:
-        return [*steps, judged("manifest", "", [BAD_MANIFEST.at(place(""), str(error))])]
+        return [*steps, completed_step("manifest", "", [BAD_MANIFEST.at(place(""), str(error))])]
     if isinstance(catalog := manifest.get("providerCatalogEntry"), str):
         entries = [*entries, catalog]
     found = list(check_entries(files, entries, place))
@@ -62,9 +62,11 @@ def official_steps(files: Files, integrity: str | None, place: Place) -> list[St
         found.append(BAD_MANIFEST.at(place(PACKAGE_JSON), message))
     return [
         *steps,
-        judged("manifest", f"plugin {CODEX}, which pins Codex {pinned}", found),
-        judged("imports", "every file that its code imports is there", _lost_imports(files, place)),
-        judged("schemas", "its configSchema is valid", _schema_faults(manifest, place)),
+        completed_step("manifest", f"plugin {CODEX}, which pins Codex {pinned}", found),
+        completed_step(
+            "imports", "every file that its code imports is there", _lost_imports(files, place)
+        ),
+        completed_step("schemas", "its configSchema is valid", _schema_faults(manifest, place)),
         # It has other tools besides.
         check_tools(field(manifest, "contracts", "tools"), place(MANIFEST), exactly=False),
     ]

@@ -1,4 +1,4 @@
-"""The copy of codex-doctor that is running: its files, and what is recorded about them.
+"""Reads the files and metadata of the running copy of codex-doctor.
 
 It is an installed wheel, a source checkout, or an unpacked bundle. The last two are folders with
 a pyproject.toml, which then says more than any metadata left by an earlier install.
@@ -17,13 +17,14 @@ from packaging.utils import canonicalize_name
 import doctor
 from doctor.bundle.hashes import installer_record
 from doctor.bundle.verification import BAD_MANIFEST, REINSTALL
-from doctor.config.packages import Files, read_installed
 from doctor.findings import Location, Refusal
+from doctor.packages.archive import Files, read_installed
 
 DISTRIBUTION = "openclaw-codex-doctor"
 # The bundle's own record: its format, its tools and a hash of every other file.
 INDEX = "bundle.json"
 PACKAGE_DIR = Path(doctor.__file__).parent
+_RUNTIME_EXTRA = 'extra == "runtime"'
 
 
 class Project(NamedTuple):
@@ -75,10 +76,10 @@ def _from_folder(table: dict[str, Any]) -> Project:
 def _from_metadata() -> Project:
     installed = metadata.distribution(DISTRIBUTION)
     requirements = [Requirement(text) for text in installed.requires or ()]
-    runtime = [each for each in requirements if str(each.marker) == 'extra == "runtime"']
+    runtime = [each for each in requirements if _RUNTIME_EXTRA in str(each.marker)]
     return Project(
         installed.metadata["Requires-Python"],
-        _normalized(each for each in requirements if not each.marker),
+        _normalized(each for each in requirements if "extra ==" not in str(each.marker)),
         _normalized(runtime),
         (installed.read_text("licenses/LICENSE") or "").encode(),
         {name: each.sha256 for name, each in installer_record(installed, "doctor").items()},
@@ -86,6 +87,13 @@ def _from_metadata() -> Project:
 
 
 def _normalized(requirements: Iterable[Requirement]) -> list[Requirement]:
-    """One spelling, so that every kind of copy builds the same bundle."""
-    texts = (f"{canonicalize_name(each.name)}{each.specifier}" for each in requirements)
-    return [Requirement(text) for text in sorted(texts)]
+    """Normalize requirements, so that a wheel and a checkout build the same bundle."""
+    return [Requirement(text) for text in sorted(map(_spelling, requirements))]
+
+
+def _spelling(requirement: Requirement) -> str:
+    # A wheel's metadata joins the extra to the marker that pyproject.toml gave.
+    marker = str(requirement.marker or "").removesuffix(_RUNTIME_EXTRA)
+    if marker.endswith(" and "):
+        marker = marker.removesuffix(" and ").removeprefix("(").removesuffix(")")
+    return f"{canonicalize_name(requirement.name)}{requirement.specifier}; {marker}".rstrip("; ")

@@ -1,4 +1,4 @@
-"""Verifying an archive or folder, ours or the official plugin's. None of its code is run."""
+"""Verifies an archive or folder, ours or the official plugin's, without running its code."""
 
 import base64
 import hashlib
@@ -11,8 +11,10 @@ from doctor.bundle.contents import FORMAT_VERSION, PLUGIN_ID
 from doctor.bundle.declarations import Place, check_own_manifest, check_own_schemas, check_tools
 from doctor.bundle.hashes import check_hashes
 from doctor.bundle.origin import INDEX
-from doctor.bundle.verification import BAD_MANIFEST, Step, Verification, judged
-from doctor.config.packages import (
+from doctor.bundle.verification import BAD_MANIFEST, Step, Verification, completed_step
+from doctor.config.plugins import CODEX
+from doctor.findings import CannotRun, Code, Location, Severity
+from doctor.packages.archive import (
     CODEX_PACKAGE,
     MANIFEST,
     PACKAGE_JSON,
@@ -20,20 +22,16 @@ from doctor.config.packages import (
     Files,
     read_package,
 )
-from doctor.config.plugins import CODEX
-from doctor.config.target import BadFile, json_object
-from doctor.findings import CannotRun, Code, Location, Severity
+from doctor.packages.plugin_schema import BadFile, json_object
 from doctor.probes.pinned_codex import check_pinned_codex, resolve_package
 
 UNKNOWN_PACKAGE = Code(
-    "bundle.unknown-package",
-    Severity.ERROR,
-    "The archive or folder is neither a bundle of codex-doctor nor @openclaw/codex.",
+    "bundle.unknown-package", Severity.ERROR, "This is neither our bundle nor @openclaw/codex."
 )
 
 
 def verify_package(path: Path) -> Verification:
-    """Raises DoctorError if it cannot be read safely, or is some other package."""
+    """Verify a package. Raises DoctorError if it is unsafe to read, or some other package."""
     files = read_package(path)
 
     def place(name: str) -> Location:
@@ -60,7 +58,7 @@ def _own_steps(files: Files, place: Place) -> list[Step]:
         if form != FORMAT_VERSION or not isinstance(hashes, dict):
             raise BadFile(f"{INDEX} lacks its formatVersion or its files.")
     except BadFile as error:
-        return [judged("manifest", "", [BAD_MANIFEST.at(place(INDEX), str(error))])]
+        return [completed_step("manifest", "", [BAD_MANIFEST.at(place(INDEX), str(error))])]
     others = {name: data for name, data in files.items() if name != INDEX}
     return [
         check_hashes(others, hashes, place, "Fetch or build the bundle again."),
@@ -75,11 +73,13 @@ def _pinned_codex(path: Path) -> Step:
     is_installed = among_modules or resolve_package(CODEX_PACKAGE, path)
     if not (is_installed and (path / PACKAGE_JSON).is_file()):
         return Step("codex", "skipped", "it comes only when the plugin is installed")
-    return judged("codex", "the pinned version, for this platform", check_pinned_codex(path))
+    return completed_step(
+        "codex", "the pinned version, for this platform", check_pinned_codex(path)
+    )
 
 
 def _lenient(files: Files, name: str) -> dict[str, Any]:
-    """For telling which package this is. What is wrong with the file is reported later."""
+    """Read a JSON file to identify the package. Its faults are reported later."""
     with suppress(BadFile):
         return json_object(files, name)
     return {}

@@ -1,52 +1,42 @@
-"""What verifying a package finds, step by step."""
+"""Defines the findings, steps and result of verifying a package."""
 
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from doctor.findings import Code, Finding, Severity
 
-MISSING = Code("bundle.missing-file", Severity.ERROR, "A file of the package is gone.")
-CHANGED = Code(
-    "bundle.changed-file", Severity.ERROR, "A file does not match the hash recorded for it."
-)
-EXTRA = Code("bundle.extra-file", Severity.ERROR, "A file is there that the package never held.")
+MISSING = Code("bundle.missing-file", Severity.ERROR, "A packaged file is gone.")
+CHANGED = Code("bundle.changed-file", Severity.ERROR, "A file differs from its hash.")
+EXTRA = Code("bundle.extra-file", Severity.ERROR, "A file is not the package's.")
 UNHASHED = Code(
     "bundle.unhashed",
     Severity.INFO,
-    "No hashes are recorded for these files, so a change to them would go unnoticed. That is so "
-    "for a source checkout, and for the official plugin.",
+    "These files have no recorded hashes. That is so for a source checkout, and for the official "
+    "plugin.",
 )
 BAD_MANIFEST = Code(
     "bundle.manifest",
     Severity.ERROR,
-    "A manifest is missing, unreadable or of a newer format, or does not fit the package.",
+    "A manifest is unusable. It is missing, unreadable, newer, or another package's.",
 )
-BAD_SCHEMA = Code(
-    "bundle.schema", Severity.ERROR, "A JSON Schema is missing or invalid, or refers to nothing."
-)
-WRONG_TOOLS = Code(
-    "bundle.tools", Severity.ERROR, "The package does not offer the five supervision tools."
-)
-BAD_DEPENDENCY = Code(
-    "bundle.dependency", Severity.ERROR, "A dependency is missing, or of the wrong version."
-)
+BAD_SCHEMA = Code("bundle.schema", Severity.ERROR, "A JSON Schema is missing or invalid.")
+WRONG_TOOLS = Code("bundle.tools", Severity.ERROR, "The five supervision tools are not offered.")
+BAD_DEPENDENCY = Code("bundle.dependency", Severity.ERROR, "A dependency is missing or mismatched.")
 RUNTIME_MISSING = Code(
-    "bundle.runtime-missing",
-    Severity.ERROR,
-    "The runtime cannot be verified, because its dependencies are not installed.",
+    "bundle.runtime-missing", Severity.ERROR, "The runtime is not installed, so not verified."
 )
 BASE_INSTALL = Code(
     "bundle.base-install",
     Severity.INFO,
-    "This is the base install, which migrates and validates but cannot run the runtime.",
+    "The base install has no runtime. It migrates and validates.",
 )
 BAD_CODEX = Code(
     "bundle.codex",
     Severity.ERROR,
-    "The managed Codex is damaged, cannot be executed, or is built for another platform.",
+    "The managed Codex cannot run. It is damaged, not executable, or for another platform.",
 )
 NOT_WORKING = Code(
-    "bundle.not-working", Severity.ERROR, "The runtime did not start, or could not list sessions."
+    "bundle.not-working", Severity.ERROR, "The runtime cannot start or list sessions."
 )
 
 REINSTALL = "Install codex-doctor again."
@@ -59,7 +49,7 @@ class Step(NamedTuple):
     findings: Sequence[Finding] = ()
 
 
-def judged(name: str, detail: str, findings: Iterable[Finding]) -> Step:
+def completed_step(name: str, detail: str, findings: Iterable[Finding]) -> Step:
     """A step that was carried out. `detail` is what it proved, if it found no error."""
     found = list(findings)
     if errors := sum(finding.severity is Severity.ERROR for finding in found):
@@ -79,10 +69,6 @@ class Verification(NamedTuple):
     @property
     def ok(self) -> bool:
         return all(step.status != "failed" for step in self.steps)
-
-    @property
-    def has_runtime(self) -> bool:
-        return all(each.code not in (RUNTIME_MISSING, BASE_INSTALL) for each in self.findings)
 
     @property
     def summary(self) -> str:

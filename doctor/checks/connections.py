@@ -85,23 +85,20 @@ _DECIDED_BY = {
 APPROVAL_RENAMED = Code(
     "connection.approval-policy-renamed",
     Severity.WARNING,
-    'The approval policy "on-failure" is retired, and is read as "on-request".',
+    'The approval policy "on-failure" is retired. It is read as "on-request".',
 )
 DOUBTFUL_URL = Code(
-    "connection.doubtful-url",
-    Severity.WARNING,
-    "The url is ignored, is no WebSocket address, or sends credentials unencrypted.",
+    "connection.doubtful-url", Severity.WARNING, "The url is ignored, malformed or unencrypted."
 )
 COMMAND_FROM_SHELL = Code(
     "connection.command-variable",
     Severity.WARNING,
-    "OPENCLAW_CODEX_APP_SERVER_BIN holds arguments in this shell, and the plugin refuses that.",
+    "OPENCLAW_CODEX_APP_SERVER_BIN holds arguments in this shell. The plugin refuses that.",
 )
 AGENT_HOME = Code(
     "home.agent-as-user",
     Severity.WARNING,
-    "CODEX_HOME points into an agent's folder, so the user scope does not reach the user's "
-    "own sessions.",
+    "CODEX_HOME points into an agent's folder. The user scope then misses the user's own sessions.",
 )
 
 

@@ -1,4 +1,4 @@
-"""What a config puts into effect, in words that are safe to show."""
+"""Describes what a config puts into effect, in words that are safe to show."""
 
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -10,7 +10,7 @@ from doctor.config.homes import default_agent
 from doctor.config.load import Config
 from doctor.config.plugins import POLICIES, Switch
 from doctor.config.settings import Connection, Rejection
-from doctor.documents.masking import redact
+from doctor.documents.masking import show_name, show_url
 
 PURPOSES: tuple[Purpose, ...] = ("harness", "supervision")
 
@@ -74,8 +74,8 @@ def _home(config: Config, connection: Connection) -> str | None:
 
 
 def _url(written: object, connection: Connection) -> str | None:
-    """As it is written, so that what a variable holds is not shown."""
-    return connection.url and redact(
+    """The URL as it is written, so that what a variable holds is not shown."""
+    return connection.url and show_url(
         written if isinstance(written, str) and written else connection.url
     )
 
@@ -92,8 +92,10 @@ def _endpoints(config: Config) -> list[dict[str, Any]] | dict[str, str]:
     for index, (name, _, connection) in enumerate(endpoints):
         written = items[index].written if items else default
         written = written if isinstance(written, dict) else {}
-        if items and endpoint_id(written, index) != name:
-            name = str(written.get("id", written.get("label")))
+        given = str(written.get("id", written.get("label", ""))).strip() if items else ""
+        # An id has its variables filled in and its punctuation replaced.
+        if given and (endpoint_id(written, index) != name or show_name(given) != given):
+            name = show_name(given)
         if isinstance(connection, Rejection):
             rows.append({"id": name, "error": connection.reason})
         else:

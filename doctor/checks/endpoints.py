@@ -15,22 +15,18 @@ from doctor.findings import Code, Finding, Severity
 DUPLICATE_ID = Code(
     "endpoints.duplicate-id",
     Severity.ERROR,
-    "Two endpoints come to the same id, which makes every supervision tool fail.",
+    "Two endpoints have one id. Every supervision tool then fails.",
 )
 NEEDS_AUTH = Code(
-    "endpoints.remote-needs-auth",
-    Severity.ERROR,
-    "An endpoint that is not ws:// or wss:// on loopback, or unix://, has no authTokenEnv.",
+    "endpoints.remote-needs-auth", Severity.ERROR, "A remote endpoint has no authTokenEnv."
 )
 TOKEN_UNSET = Code(
-    "endpoints.token-unset",
-    Severity.WARNING,
-    "The variable named by a remote endpoint's authTokenEnv is not set in this shell.",
+    "endpoints.token-unset", Severity.WARNING, "An endpoint's authTokenEnv variable is unset."
 )
 BAD_VARIABLE = Code(
     "endpoints.variable",
     Severity.WARNING,
-    f"In this shell {ENDPOINTS_VARIABLE} applies, and does not give usable endpoints.",
+    "OPENCLAW_CODEX_SUPERVISOR_ENDPOINTS gives no usable endpoints.",
 )
 
 

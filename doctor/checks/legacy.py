@@ -7,39 +7,37 @@ from doctor.config.load import Config
 from doctor.config.plugins import LEGACY, naming
 from doctor.config.schemas import shipped
 from doctor.findings import Code, Finding, Severity
-from doctor.migrate.legacy import legacy_entry, other_references, tool_policies, was_running
+from doctor.migrate.supervisor.legacy import (
+    legacy_entry,
+    other_references,
+    tool_policies,
+    was_running,
+)
 
 ENTRY = Code(
     "legacy.entry",
     Severity.ERROR,
-    "The codex-supervisor plugin is retired. OpenClaw calls the config valid, but ignores the "
-    "entry, and deleting it as OpenClaw advises would lose its settings.",
+    "The codex-supervisor plugin is retired. OpenClaw ignores the entry, and deleting it "
+    "as OpenClaw advises would lose its settings.",
 )
-PLUGIN_LIST = Code(
-    "legacy.plugin-list", Severity.ERROR, "plugins.allow or plugins.deny names the retired plugin."
-)
+PLUGIN_LIST = Code("legacy.plugin-list", Severity.ERROR, "A plugin list names the retired plugin.")
 TOOL_POLICY = Code(
     "legacy.tool-policy",
     Severity.ERROR,
-    "A tool policy names the retired plugin, which no longer stands for its five tools. A denial "
-    "no longer blocks them.",
+    "A tool policy names the retired plugin. A denial no longer blocks its five tools.",
 )
 REFERENCE = Code(
     "legacy.reference",
     Severity.WARNING,
-    "An install record, slot, load path or MCP server names the retired plugin. No migration can "
-    "know what should take its place.",
+    "Another setting names the retired plugin. No migration can know what should replace this "
+    "install record, slot, load path or MCP server.",
 )
-UNUSABLE_VALUE = Code(
-    "legacy.unusable-value",
-    Severity.WARNING,
-    "A value in the legacy entry does not fit its schema.",
-)
+UNUSABLE_VALUE = Code("legacy.unusable-value", Severity.WARNING, "A legacy value is invalid.")
 DEFAULT_ENDPOINT = Code(
     "legacy.default-endpoint",
     Severity.WARNING,
-    "The retired plugin watched the running Codex daemon by default. Supervision starts a process "
-    "of its own, which cannot see the daemon's live sessions.",
+    "Supervision no longer watches the daemon by default. It starts a process of its own, which "
+    "cannot see the daemon's live sessions.",
 )
 
 _MIGRATE = "Run 'codex-doctor migrate'."

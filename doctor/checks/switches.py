@@ -3,26 +3,17 @@
 from collections.abc import Iterator
 
 from doctor.config.load import Config
-from doctor.config.plugins import CODEX, LEGACY, POLICIES, naming, plugin_id
+from doctor.config.plugins import CODEX, LEGACY, POLICIES, naming
 from doctor.findings import Code, Finding, Severity
 
-BLOCKED = Code(
-    "plugin.blocked",
-    Severity.WARNING,
-    "plugins.allow or plugins.deny keeps the codex plugin from loading, although it is configured.",
-)
-RUNTIME_OFF = Code(
-    "plugin.runtime-off",
-    Severity.WARNING,
-    "A model selects the codex runtime, whose plugin is off.",
-)
+BLOCKED = Code("plugin.blocked", Severity.WARNING, "A plugin list keeps codex from loading.")
 SPELT_TWICE = Code(
     "plugin.spelt-twice",
     Severity.WARNING,
-    "Two entries are spellings of codex. OpenClaw uses only the later one's settings.",
+    "Two entries spell codex. OpenClaw uses only the later one's settings.",
 )
 POLICY_UNUSED = Code(
-    "supervision.policy-unused", Severity.WARNING, "A policy is set while supervision is off."
+    "supervision.policy-unused", Severity.WARNING, "A policy is set, and supervision off."
 )
 
 
@@ -45,20 +36,6 @@ def check_plugin_loads(config: Config) -> Iterator[Finding]:
     for entry in plugins.spellings(CODEX)[1:]:
         message = f"{entry.name} and {plugins.codex.name} are one plugin, and the later one wins."
         yield SPELT_TWICE.at(entry.location, message, "Merge them into one entry named codex.")
-
-
-def check_runtime_choices(config: Config) -> Iterator[Finding]:
-    active = config.plugins.active
-    if active.on:
-        return
-    for setting in (*(config.root / "agents").walk(), *(config.root / "models").walk()):
-        if setting.path[-2:] == ("agentRuntime", "id") and plugin_id(setting.value) == CODEX:
-            yield RUNTIME_OFF.at(
-                setting.location,
-                f"{setting.name} selects the codex runtime, but its plugin is off "
-                f"({active.reason}), so these turns cannot run.",
-                hint="Switch the plugin on, or choose another runtime.",
-            )
 
 
 def check_policies(config: Config) -> Iterator[Finding]:

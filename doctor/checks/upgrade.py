@@ -1,4 +1,4 @@
-"""What an upgrade changes in effect, with and without our repairs."""
+"""Compares what is in effect before and after an upgrade, with and without our repairs."""
 
 from typing import Any, NamedTuple
 
@@ -6,7 +6,7 @@ from doctor.checks.effect import PURPOSES, effect_of
 from doctor.checks.legacy import check_default_endpoint
 from doctor.config.load import Config
 from doctor.config.plugins import POLICIES
-from doctor.migrate.legacy import legacy_entry, tool_policies, was_running
+from doctor.migrate.supervisor.legacy import legacy_entry, tool_policies, was_running
 
 _LABELS = {
     "tools": "agent tools",
@@ -17,22 +17,23 @@ _LABELS = {
 }
 
 
-class Shift(NamedTuple):
+class EffectChange(NamedTuple):
     subject: str
     before: str
     unrepaired: str
     repaired: str
 
 
-def shifts(original: Config, repaired: Config) -> list[Shift]:
+def effect_changes(original: Config, repaired: Config) -> list[EffectChange]:
     unrepaired, after = _describe(original), _describe(repaired)
     before = unrepaired | _under_the_old_plugin(original, repaired, after)
     rows = [
-        Shift(subject, before[subject], unrepaired[subject], after[subject]) for subject in after
+        EffectChange(subject, before[subject], unrepaired[subject], after[subject])
+        for subject in after
     ]
     for policy in tool_policies(original):
         effect = "denies the tools" if policy.key == "deny" else "allows the tools"
-        rows.append(Shift(policy.name, effect, "no effect", effect))
+        rows.append(EffectChange(policy.name, effect, "no effect", effect))
     return [row for row in rows if len({row.before, row.unrepaired, row.repaired}) > 1]
 
 

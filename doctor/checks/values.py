@@ -2,28 +2,34 @@
 
 from collections.abc import Iterator
 
-from doctor.config.discards import secret_references
+from doctor.config.connections import secret_of
+from doctor.config.discards import secret_inputs
 from doctor.config.load import Config
 from doctor.config.schemas import shipped
+from doctor.config.settings import SecretRef
 from doctor.config.tree import dotted
 from doctor.documents.tree import Node
-from doctor.findings import Code, Finding, Severity
+from doctor.findings import Code, Finding, Location, Severity
 
 DUPLICATE_KEY = Code(
     "values.duplicate-key",
     Severity.WARNING,
-    "A key is written twice in one object. The later value replaces the earlier one outright.",
+    "A key is written twice. The later value replaces the earlier one outright.",
 )
 UNSET_VARIABLE = Code(
     "values.unset-variable",
     Severity.WARNING,
-    "A ${VAR} is unset or empty in this shell. Where that is so for OpenClaw too, it stays as "
-    "written.",
+    "A ${VAR} is unset in this shell. Where that is so for OpenClaw too, it stays as written.",
+)
+UNREAD_DOTENV = Code(
+    "values.unread-dotenv",
+    Severity.WARNING,
+    "A .env file was not read. It is over 1 MiB, or closed to this user.",
 )
 UNRESOLVED_SECRET = Code(
     "values.unresolved-secret",
     Severity.WARNING,
-    "A SecretRef is well-formed, but static checks cannot tell whether it will resolve.",
+    "A SecretRef could not be checked. Static checks cannot tell whether it will resolve.",
 )
 
 
@@ -56,6 +62,11 @@ def _path(node: Node) -> tuple[str | int, ...]:
 
 
 def check_variables(config: Config) -> Iterator[Finding]:
+    for path, cause in config.environment.unread_dotenvs:
+        yield UNREAD_DOTENV.at(
+            Location(config.documents[0].file.name),
+            f"The variables in {path} are not set here, because {cause}.",
+        )
     reported = set()
     for setting, variable in config.unset_references:
         if variable not in reported:
@@ -68,11 +79,13 @@ def check_variables(config: Config) -> Iterator[Finding]:
 
 
 def check_secret_references(config: Config) -> Iterator[Finding]:
-    for setting in secret_references(config):
-        is_set = (setting / "source").value == "env" and config.environment.get(
-            (setting / "id").text or ""
-        )
-        if not is_set and not shipped("secret-ref").violations(setting.value):
+    for setting in secret_inputs(config):
+        secret = secret_of(config, setting)
+        # An unset `${VAR}` has a finding of its own.
+        if not isinstance(secret, SecretRef) or "${" in (setting.text or ""):
+            continue
+        is_set = secret.source == "env" and config.environment.get(secret.id)
+        if not is_set and (setting.text or not shipped("secret-ref").violations(setting.value)):
             yield UNRESOLVED_SECRET.at(
                 setting.location,
                 f"{setting.name} is a SecretRef that is not resolved here. No connection can be "

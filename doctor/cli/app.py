@@ -10,20 +10,21 @@ from typer.core import TyperGroup
 from doctor.cli.usage import chosen_format, reporting_bad_usage
 from doctor.findings import CannotRun, Code, DoctorError, Severity
 from doctor.report.reporters import report_failure
+from doctor.system import require_posix
 
 NEEDS_RUNTIME = Code(
-    "usage.runtime-missing",
-    Severity.ERROR,
-    "The command needs the runtime's dependencies, which the base install leaves out.",
+    "usage.runtime-missing", Severity.ERROR, "The command needs the runtime's dependencies."
 )
 
-# Each name is a module of this package holding a function of that name, or a Typer `app`.
+# Each name is a module of `commands` that holds a function of that name, or a Typer `app`.
 COMMANDS = (
     "validate",
     "migrate",
     "undo",
     "explain",
     "preflight",
+    "upgrade",
+    "target",
     "onboard",
     "bundle",
     "serve",
@@ -31,13 +32,27 @@ COMMANDS = (
     "node",
     "nodes",
     "sessions",
+    "search",
     "transcript",
+    "inbox",
+    "answer",
+    "watch",
+    "steer",
+    "stop",
     "continue",
     "chat",
     "chats",
     "archive",
+    "unarchive",
     "mcp",
 )
+# These run on Windows, and any other is refused there. Those that can also write are stopped
+# when they come to it, by `require_posix`.
+READING_COMMANDS = {
+    *("validate", "migrate", "explain", "preflight", "upgrade", "target"),
+    *("bundle build", "bundle hook", "bundle verify", "nodes list", "nodes pending"),
+    *("sessions", "transcript", "search", "chats", "inbox", "watch"),
+}
 _RUNTIME_PACKAGES = {"aiohttp", "anyio", "codex_cli_bin", "cryptography", "mcp", "mcp_types"}
 
 
@@ -53,6 +68,14 @@ class LazyGroup(TyperGroup):
             if name not in self.commands:
                 self.add_command(_build(name), name)
         return self.commands.get(cmd_name)
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        resolved = super().resolve_command(ctx, args)
+        is_bare_group = len(args) == 1 and isinstance(resolved[1], TyperGroup)
+        only_asks = ctx.resilient_parsing or "--help" in args or is_bare_group
+        if not only_asks and READING_COMMANDS.isdisjoint((args[0], " ".join(args[:2]))):
+            require_posix()
+        return resolved
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         ctx.meta["format"] = chosen_format(args)
@@ -70,7 +93,7 @@ class LazyGroup(TyperGroup):
         except DoctorError as error:
             failure = error
         finally:
-            # Typer ends quietly when a reader such as `head` has left. A flush at exit would not.
+            # Keeps the output so far ahead of a failure's message.
             sys.stdout.flush()
         report_failure(failure, ctx.meta["format"])
         raise typer.Exit(failure.exit_code)
@@ -78,7 +101,7 @@ class LazyGroup(TyperGroup):
 
 def _build(name: str) -> Any:
     identifier = "continue_" if name == "continue" else name
-    module = import_module(f"doctor.cli.{identifier}")
+    module = import_module(f"doctor.cli.commands.{identifier}")
     group = getattr(module, "app", None)
     if group is None:
         group = typer.Typer(add_completion=False)
@@ -99,7 +122,7 @@ def _needs_runtime(package: str) -> CannotRun:
 
 
 def build_app() -> typer.Typer:
-    from doctor.cli.examine import examine
+    from doctor.cli.commands.examine import examine
 
     # A traceback's local variables could hold a config's secrets.
     app = typer.Typer(cls=LazyGroup, pretty_exceptions_enable=False)

@@ -46,3 +46,9 @@ InPlaceOption = Annotated[
         "--in-place", help="Overwrite files instead of replacing them, as a bind mount needs."
     ),
 ]
+AllowWiderOption = Annotated[
+    bool,
+    typer.Option(
+        "--allow-wider-access", help="Accept changes by OpenClaw's doctor that may grant more."
+    ),
+]

@@ -1,13 +1,15 @@
 """The options of every command that calls a gateway."""
 
-from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 import typer
 
-TOKEN_VARIABLE = "CODEX_DOCTOR_TOKEN"
+from doctor.cli.completion import completing
+from doctor.runtime.client.route import ATTACH_VARIABLE, TOKEN_VARIABLE
+
 LIST_TIMEOUT_MS = 75_000
 ACTION_TIMEOUT_MS = 30_000
+LOCAL_HOST = "gateway:local"
 
 UrlOption = Annotated[
     str | None,
@@ -29,19 +31,30 @@ TimeoutOption = Annotated[
         "--timeout", metavar="MS", min=1, max=2**31, help="Milliseconds to wait for each answer."
     ),
 ]
+AttachOption = Annotated[
+    bool,
+    typer.Option(
+        "--attach",
+        envvar=ATTACH_VARIABLE,
+        help="Use Codex's shared daemon whenever it is running, to see what sessions are doing.",
+    ),
+]
+HostOption = Annotated[
+    str,
+    typer.Option(
+        "--host", metavar="ID", help="The session's host. For a node, node: and its id's start."
+    ),
+]
+ThreadArgument = Annotated[
+    str,
+    typer.Argument(
+        help="A thread id from codex-doctor sessions, or enough of its start.",
+        autocompletion=completing("threads"),
+    ),
+]
 ExpectFinalOption = Annotated[
     bool, typer.Option("--expect-final", help="Accepted as in OpenClaw's commands. No effect.")
 ]
-
-
-class Target(NamedTuple):
-    """Where a command's calls go."""
-
-    url: str | None
-    token: str | None
-    timeout_ms: int
-    config: Path | None
-    profile: str | None
 
 
 def check_token(token: str | None) -> None:

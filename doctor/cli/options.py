@@ -19,3 +19,21 @@ ProfileOption = Annotated[
     typer.Option("--profile", metavar="NAME", help="Use this OpenClaw profile's state and config."),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def _lift_masking(context: typer.Context, wanted: bool) -> None:
+    if wanted:
+        from doctor.documents import masking
+
+        context.with_resource(masking.showing_secrets())
+
+
+# Takes effect by itself, for as long as the command runs.
+ShowSecretsOption = Annotated[
+    bool,
+    typer.Option(
+        "--show-secrets",
+        callback=_lift_masking,
+        help="Print diffs and source lines unmasked. For your own terminal, not for logs.",
+    ),
+]

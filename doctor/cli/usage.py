@@ -1,4 +1,4 @@
-"""Answering in the chosen format even when the command line cannot be understood."""
+"""Reports a bad command line in the output format that it asked for."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -6,18 +6,13 @@ from itertools import pairwise, takewhile
 
 import typer
 
-from doctor.findings import CannotRun, Code, Severity
+from doctor.findings import CannotRun
+from doctor.operations.arguments import BAD_ARGUMENTS
 from doctor.report.reporters import Format, report_failure
-
-BAD_ARGUMENTS = Code(
-    "usage.arguments",
-    Severity.ERROR,
-    "The command line has an unknown command or option, or a value that its option does not take.",
-)
 
 
 def chosen_format(arguments: Sequence[str]) -> Format:
-    """As in the commands themselves, `--json` wins, and then the last `--format`."""
+    """The format on a command line: `--json` wins, and then the last `--format`."""
     options = list(takewhile(lambda word: word != "--", arguments))
     if "--json" in options:
         return Format.JSON
@@ -30,7 +25,7 @@ def chosen_format(arguments: Sequence[str]) -> Format:
 
 @contextmanager
 def reporting_bad_usage(chosen: Format) -> Iterator[None]:
-    """Typer goes on to tell the person, on standard error."""
+    """Report a bad command line in its chosen format. Typer then prints its own message."""
     try:
         yield
     except typer.TyperException as error:

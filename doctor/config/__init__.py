@@ -1,1 +1,1 @@
-"""An OpenClaw config as OpenClaw reads it."""
+"""Reads an OpenClaw config the way OpenClaw does."""

@@ -1,4 +1,4 @@
-"""From `appServer` to the two connections: the harness's and supervision's."""
+"""Resolves `appServer` into two connections: one for ordinary chats, one for supervision."""
 
 import ipaddress
 import re
@@ -17,6 +17,7 @@ from doctor.config.settings import (
     Transport,
 )
 from doctor.config.tree import Setting
+from doctor.config.variables import secret_variable
 
 Purpose = Literal["harness", "supervision"]
 
@@ -44,11 +45,11 @@ def describe_connection(config: Config, purpose: Purpose) -> Connection:
         command=command,
         args=_arguments(server / "args", environment.get("OPENCLAW_CODEX_APP_SERVER_ARGS")),
         url=url,
-        auth_token=secret_of(server / "authToken"),
+        auth_token=secret_of(config, server / "authToken"),
         headers=tuple(
             (header.key.strip(), secret)
             for header in (server / "headers").members
-            if header.key.strip() and (secret := secret_of(header))
+            if header.key.strip() and (secret := secret_of(config, header))
         ),
         clear_env=tuple(item.text for item in (server / "clearEnv").items if item.text),
         request_timeout=timeout / 1000 if isinstance(timeout, int | float) else 60.0,
@@ -56,7 +57,7 @@ def describe_connection(config: Config, purpose: Purpose) -> Connection:
 
 
 def connection_faults(config: Config, connection: Connection) -> list[str]:
-    """In the order in which the plugin raises them."""
+    """Why the connection is rejected, in the order in which the plugin checks."""
     server = config.plugins.app_server
     transport, scope, url = connection.transport, connection.home_scope, connection.url
     has_homes = (config.plugins.settings / "sessionCatalog" / "homes").items
@@ -132,12 +133,13 @@ def _transport(server: Setting) -> Transport:
     return "websocket" if transport == "websocket" else "unix" if transport == "unix" else "stdio"
 
 
-def secret_of(setting: Setting) -> str | SecretRef | None:
+def secret_of(config: Config, setting: Setting) -> str | SecretRef | None:
     if setting.kind == "object":
         return SecretRef(*(str((setting / key).value) for key in SecretRef._fields))
-    # A reference that stayed as written must not be sent as if it were the secret.
-    unset = re.fullmatch(r"\$\{(\w+)\}", setting.text or "")
-    return SecretRef("env", "default", unset[1]) if unset else setting.text
+    if variable := secret_variable(setting):
+        provider = (config.root / "secrets" / "defaults" / "env").text or "default"
+        return SecretRef("env", provider, variable)
+    return setting.text
 
 
 def _arguments(setting: Setting, from_shell: str | None) -> tuple[str, ...]:

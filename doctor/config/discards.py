@@ -1,4 +1,4 @@
-"""Values that pass OpenClaw's validation, and then make the plugin drop all of its settings."""
+"""Finds values that pass OpenClaw's validation, then make the plugin drop all its settings."""
 
 from collections.abc import Iterator
 
@@ -10,8 +10,8 @@ from doctor.findings import Code, Finding, Severity
 DISCARDED = Code(
     "settings.discarded",
     Severity.ERROR,
-    "OpenClaw calls this value valid, but the plugin cannot parse it and silently drops all of "
-    "its settings. A locked-down config then runs with full access and no approvals.",
+    "This value makes the plugin drop all settings. OpenClaw calls it valid, and a locked-down "
+    "config then runs with full access and no approvals.",
 )
 
 _CONSEQUENCE = (
@@ -49,7 +49,10 @@ def fatal_blanks(config: Config) -> list[Setting]:
     return [setting for setting in settings if isinstance(setting.value, str) and not setting.text]
 
 
-def secret_references(config: Config) -> list[Setting]:
+def secret_inputs(config: Config) -> list[Setting]:
     server = config.plugins.app_server
-    inputs = (server / "authToken", *(server / "headers").members)
-    return [setting for setting in inputs if setting.kind == "object"]
+    return [server / "authToken", *(server / "headers").members]
+
+
+def secret_references(config: Config) -> list[Setting]:
+    return [setting for setting in secret_inputs(config) if setting.kind == "object"]

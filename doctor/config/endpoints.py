@@ -1,4 +1,4 @@
-"""The App Servers that the agent tools can see."""
+"""Resolves the App Servers that the agent tools can see."""
 
 import json
 import re

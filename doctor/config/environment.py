@@ -1,4 +1,4 @@
-"""Where OpenClaw keeps its things, given the process's variables."""
+"""Finds OpenClaw's home, state folder and config from the process's variables."""
 
 import os
 import re
@@ -9,9 +9,7 @@ from pathlib import Path
 
 from doctor.findings import CannotRun, Code, Severity
 
-BAD_PROFILE = Code(
-    "usage.profile", Severity.ERROR, "The profile name is not one that OpenClaw accepts."
-)
+BAD_PROFILE = Code("usage.profile", Severity.ERROR, "OpenClaw does not accept the profile name.")
 
 CONFIG_NAMES = ("openclaw.json", "clawdbot.json")
 _PROFILE_NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}"
@@ -21,6 +19,8 @@ _PROFILE_NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}"
 class Environment:
     variables: Mapping[str, str] = field(repr=False)
     cwd: Path
+    # The `.env` files that are there and were not read, each with the cause.
+    unread_dotenvs: tuple[tuple[Path, str], ...] = ()
 
     @classmethod
     def current(cls, profile: str | None = None) -> "Environment":
@@ -75,7 +75,7 @@ class Environment:
 
     @property
     def lacks_config(self) -> bool:
-        """Whether there is truly nothing. A dangling link or a closed folder is not nothing."""
+        """Whether no config exists. A dangling link or an unreadable folder may hide one."""
         try:
             self.config_path.lstat()
         except OSError as error:

@@ -1,4 +1,4 @@
-"""Which folder each home scope stands for."""
+"""Finds the Codex homes of the user, the agents and the catalog."""
 
 import os
 import re
@@ -18,8 +18,13 @@ def codex_home(config: Config, scope: HomeScope) -> Path:
 
 
 def default_agent(config: Config) -> tuple[str, Setting]:
-    agents = _agents(config)
-    return next((agent for agent in agents if (agent[1] / "default").value is True), agents[0])
+    """The agent that OpenClaw marks as its default. Where it has none, the first."""
+    section, agents = config.root / "agents", _agents(config)
+    marked = [agent for agent in agents if (agent[1] / "default").value is True]
+    if marked and (section / "ownership").value != "explicit":
+        return marked[0]
+    named = (section / "defaults" / "systemAgent" / "agentId").text
+    return next((a for a in agents if named and _normal_id(a[0]) == _normal_id(named)), agents[0])
 
 
 def belongs_to_an_agent(config: Config, home: Path) -> bool:
@@ -46,5 +51,11 @@ def _agents(config: Config) -> list[tuple[str, Setting]]:
 def _agent_home(config: Config, agent_id: str, agent: Setting) -> Path:
     if folder := (agent / "agentDir").text:
         return config.environment.resolve(folder) / "codex-home"
-    name = re.sub(r"[^a-z0-9_-]+", "-", agent_id.lower()).strip("-")[:64] or "main"
-    return config.environment.state_dir / "agents" / name / "agent" / "codex-home"
+    return config.environment.state_dir / "agents" / _normal_id(agent_id) / "agent" / "codex-home"
+
+
+def _normal_id(agent_id: str) -> str:
+    name = agent_id.strip().lower()
+    if re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,63}", name):
+        return name
+    return re.sub(r"[^a-z0-9_-]+", "-", name).strip("-")[:64] or "main"

@@ -1,4 +1,4 @@
-"""Resolving `$include` by OpenClaw's rules.
+"""Resolves `$include` by OpenClaw's rules.
 
 Objects merge deeply and arrays concatenate. Later files win, and the directive's siblings come
 last. Within one file a repeated key replaces the earlier one outright.
@@ -18,8 +18,8 @@ from doctor.findings import CannotRun, Code, Severity
 BAD_INCLUDE = Code(
     "file.include",
     Severity.ERROR,
-    "An $include cannot be followed: it is malformed, missing, circular, too deep, or outside "
-    "the config's folder.",
+    "An $include cannot be followed. It is malformed, missing, circular, too deep, hard-linked, "
+    "or outside the config's folder.",
 )
 
 INCLUDE = "$include"
@@ -34,7 +34,7 @@ _MAX_INCLUDED_CHARACTERS = 16 * 1024 * 1024
 def resolve_includes(
     document: Document, roots: Sequence[Path], read: Callable[[Path], Document]
 ) -> Setting:
-    """`roots` are the folders that includes may be in, besides the config's own."""
+    """Merge a document with its includes, which may be in its own folder or in `roots`."""
     root = Setting(())
     root.definitions.append(document.root)
     resolver = _Resolver([document.file.path.parent, *roots], read)
@@ -92,6 +92,9 @@ class _Resolver:
             if not isinstance(entry.scalar, str):
                 _fail(entry, "$include takes a path or a list of paths.")
             document = self.open(entry, chain)
+            document.file.included_at.add(
+                tuple(key for key in setting.path if isinstance(key, str))
+            )
             part = Setting(setting.path)
             self.merge(part, document.root, (*chain, _absolute(document.file.path)))
             _overlay(setting, part)
@@ -119,7 +122,9 @@ class _Resolver:
         except CannotRun as error:
             if error.finding.code != UNREADABLE or error.finding.location.line:
                 raise
-            _fail(entry, error.finding.message.replace("the file", str(path), 1))
+            # What was meant as a path may be a URL with a password.
+            name = "the file" if re.search("://|[?=]", entry.scalar) else str(path)
+            _fail(entry, error.finding.message.replace("the file", name, 1), error.finding.hint)
         self.includes += 1
         self.characters += len(document.file.text)
         if self.includes > _MAX_INCLUDES or self.characters > _MAX_INCLUDED_CHARACTERS:

@@ -1,4 +1,4 @@
-"""The `plugins` section: finding entries, and deciding what is switched on."""
+"""Finds the entries of the `plugins` section, and decides what is switched on."""
 
 from typing import NamedTuple
 
@@ -96,6 +96,6 @@ class Plugins:
         return Switch(default, f"it is {state} unless {section}.enabled says otherwise", enabled)
 
     def _last_with(self, key: str) -> Setting:
-        """OpenClaw folds several spellings into one entry, in which the last value wins."""
+        """The setting from the last spelling of an entry that has it, as OpenClaw folds them."""
         having = [entry for entry in self.spellings(CODEX) if entry / key]
         return having[-1] if having else self.codex

@@ -1,4 +1,4 @@
-"""The JSON Schemas that we ship, and validating against them or another."""
+"""Loads the JSON Schemas that we ship, and validates against them or another."""
 
 import json
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ from doctor.config.tree import KeyPath
 from doctor.findings import CannotRun, Code, Severity
 
 BAD_TARGET = Code(
-    "usage.target", Severity.ERROR, "--target is not a usable package of @openclaw/codex."
+    "usage.target", Severity.ERROR, "The target cannot be found, fetched, read or started."
 )
 
 _PACKAGE = Path(__file__).parent.parent
@@ -24,6 +24,7 @@ SCHEMA_DIR = (
     _PACKAGE / "schemas" if (_PACKAGE / "schemas").is_dir() else _PACKAGE.parent / "schemas"
 )
 
+_REMEMBERED, _LONGEST_REMEMBERED = 32, 64 * 1024
 _TYPE_NAMES = {
     "array": "a list",
     "boolean": "true or false",
@@ -47,7 +48,7 @@ _BOUNDS = {
 
 
 class Violation(NamedTuple):
-    """Our own words for a schema error. The library's repeat the value, which may be a secret."""
+    """A schema error in our own words. The library's repeat the value, which may be a secret."""
 
     path: KeyPath
     problem: str
@@ -62,8 +63,18 @@ class Schema:
         dialect = validator_for(definition, default=Draft202012Validator)
         # An empty registry, so that a schema's `$ref` never reaches for the network.
         self._validator = dialect(definition, registry=Registry())
+        self._recent: dict[str, list[Violation]] = {}
 
     def violations(self, value: Any) -> list[Violation]:
+        """Validate a value. Recent answers are kept, since a repair leaves most values alone."""
+        key = repr(value)
+        if (found := self._recent.get(key)) is None:
+            if len(self._recent) >= _REMEMBERED or len(key) > _LONGEST_REMEMBERED:
+                self._recent.clear()
+            found = self._recent[key] = self._validate(value)
+        return list(found)
+
+    def _validate(self, value: Any) -> list[Violation]:
         try:
             errors = list(self._validator.iter_errors(value))
         except (Unresolvable, RecursionError) as error:
@@ -106,7 +117,10 @@ def _explain(error: ValidationError) -> Iterator[Violation]:
     path, rule = tuple(error.absolute_path), error.validator
     wanted: Any = error.validator_value
     instance: Any = error.instance
-    if rule in ("anyOf", "oneOf") and error.context:
+    if list(error.schema_path)[-2:-1] == ["propertyNames"]:
+        choices = tuple(wanted) if rule == "enum" else ()
+        yield Violation((*path, instance), "is not a name that can stand here", choices, True)
+    elif rule in ("anyOf", "oneOf") and error.context:
         yield from _explain_alternatives(error.context)
     elif rule == "additionalProperties" and isinstance(error.schema, dict):
         known = tuple(error.schema.get("properties", ()))
@@ -123,7 +137,7 @@ def _explain(error: ValidationError) -> Iterator[Violation]:
 
 
 def _explain_alternatives(errors: list[ValidationError]) -> Iterator[Violation]:
-    """Speak of the alternative that the author most likely meant."""
+    """Describe the error against the alternative that the author most likely meant."""
     branches: dict[object, list[ValidationError]] = {}
     for error in errors:
         branches.setdefault(error.relative_schema_path[0], []).append(error)

@@ -79,3 +79,9 @@ class Settings:
     # The config's `secrets` section and every variable in scope, for resolving SecretRefs.
     secrets: Mapping[str, Any] = field(repr=False)
     variables: Mapping[str, str] = field(repr=False)
+    service_tier: str | None = None
+    excluded_tools: frozenset[str] = frozenset()
+    # Whether `tools.exec` rules out running commands unguarded.
+    exec_needs_approval: bool = False
+    # The names of settings that limit access in a way that a chat cannot.
+    unenforceable: tuple[str, ...] = ()

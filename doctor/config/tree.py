@@ -1,10 +1,9 @@
 """The merged config: each setting's value, and every place that defines it."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
-from doctor.documents.masking import redact
+from doctor.documents.masking import show_keys
 from doctor.documents.tree import Kind, Node
 from doctor.findings import Location
 
@@ -30,7 +29,8 @@ class Setting:
         return bool(self.bodies)
 
     def __truediv__(self, key: str | int) -> "Setting":
-        return self.children.get(key) or Setting((*self.path, key))
+        child = self.children.get(key)
+        return child if child is not None and child.bodies else Setting((*self.path, key))
 
     def at(self, path: KeyPath) -> "Setting":
         setting = self
@@ -61,20 +61,26 @@ class Setting:
     @property
     def value(self) -> Any:
         """The value that OpenClaw sees, or None if absent."""
-        if self.kind == "object":
+        if not self.bodies:
+            return None
+        body = self.bodies[-1]
+        if body.kind == "scalar":
+            return body.scalar if self.substituted is None else self.substituted
+        if body.kind == "object":
             return {key: child.value for key, child in self.children.items()}
-        if self.kind == "array":
-            return [child.value for child in self.children.values()]
-        return self.written if self.substituted is None else self.substituted
+        return [child.value for child in self.children.values()]
 
     @property
     def written(self) -> Any:
         """The value with `${VAR}` left as it is."""
-        if self.kind == "object":
+        if not self.bodies:
+            return None
+        body = self.bodies[-1]
+        if body.kind == "scalar":
+            return body.scalar
+        if body.kind == "object":
             return {key: child.written for key, child in self.children.items()}
-        if self.kind == "array":
-            return [child.written for child in self.children.values()]
-        return self.bodies[-1].scalar if self.bodies else None
+        return [child.written for child in self.children.values()]
 
     @property
     def text(self) -> str | None:
@@ -94,10 +100,10 @@ class Setting:
         while pending:
             setting = pending.pop()
             yield setting
-            pending.extend(reversed(setting.children.values()))
+            if setting.children:
+                pending.extend(reversed(setting.children.values()))
 
 
 def dotted(path: KeyPath) -> str:
     """A path as OpenClaw writes it. A token typed in place of a key is masked."""
-    name = ".".join(map(str, path))
-    return redact(name) if re.search(r"\d", name) else name
+    return ".".join(show_keys(path))

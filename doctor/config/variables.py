@@ -1,15 +1,17 @@
-"""`${VAR}`: where values come from, and filling them in."""
+"""Collects variables from `.env` files and the config, and substitutes `${VAR}`."""
 
 import os
 import re
 from collections.abc import Callable, Mapping
-from io import StringIO
 from pathlib import Path
 
+from doctor.config.dotenv import parse_dotenv
 from doctor.config.environment import Environment
 from doctor.config.tree import Setting
 
+_MAX_DOTENV_BYTES = 1024 * 1024
 _REFERENCE = re.compile(r"\$(\$?)\{([A-Z_][A-Z0-9_]*)\}")
+_SECRET_SHORTHAND = re.compile(r"\$([A-Z][A-Z0-9_]{0,127})|\$\{(\w+)\}")
 # A config or a checked-out project must not steer which code is loaded or where traffic goes.
 _STEERS_PROCESSES = re.compile(
     r"(?:LD|DYLD|BASH|GIT|NODE|NPM_CONFIG|PYTHON|PERL|RUBY|SSL|XDG)(?:_\w*|[A-Z5]*(?:PATH|OPT|LIB))"
@@ -26,15 +28,25 @@ _NOT_FROM_PROJECTS = re.compile(
 def with_dotenv_files(environment: Environment) -> Environment:
     """Add the `.env` files that OpenClaw loads. The first source to set a variable wins."""
     usual_state = environment.state_dir == environment.home / ".openclaw"
-    layers = [
-        environment.variables,
-        _dotenv(environment.cwd / ".env", _is_safe_from_a_project),
-        _dotenv(environment.state_dir / ".env"),
+    files: list[tuple[Path, Callable[[str], bool]]] = [
+        (environment.cwd / ".env", _is_safe_from_a_project),
+        (environment.state_dir / ".env", bool),
     ]
     if usual_state or not environment.get("OPENCLAW_STATE_DIR"):
-        layers.append(_dotenv(environment.home / ".config/openclaw/gateway.env"))
-    merged = {name: value for layer in reversed(layers) for name, value in layer.items()}
-    return Environment(merged, environment.cwd)
+        files.append((environment.home / ".config/openclaw/gateway.env", bool))
+    merged, unread = dict(environment.variables), {}
+    for path, accepts in files:
+        # `.env` is often a virtualenv.
+        if not os.path.isfile(path):  # noqa: PTH113
+            continue
+        if not os.access(path, os.R_OK):
+            unread[path] = "this user may not read it"
+        elif path.stat().st_size > _MAX_DOTENV_BYTES:
+            unread[path] = f"it is over the {_MAX_DOTENV_BYTES >> 20} MiB that OpenClaw reads"
+        else:
+            assigned = parse_dotenv(path.read_text("utf-8-sig", errors="replace"))
+            merged = {name: value for name, value in assigned.items() if accepts(name)} | merged
+    return Environment(merged, environment.cwd, tuple(unread.items()))
 
 
 def with_config_env(variables: Mapping[str, str], root: Setting) -> Mapping[str, str]:
@@ -55,6 +67,12 @@ def references(text: str) -> list[str]:
     return [name for escape, name in _REFERENCE.findall(text) if not escape]
 
 
+def secret_variable(setting: Setting) -> str | None:
+    """The variable that a secret names, as `$NAME` or as a `${NAME}` that was not filled in."""
+    match = _SECRET_SHORTHAND.fullmatch(setting.text or "")
+    return match[1] or match[2] if match else None
+
+
 def substitute(root: Setting, variables: Mapping[str, str]) -> list[tuple[Setting, str]]:
     """Fill in every string. Returns the references that are unset, and so stay as written."""
     unset: list[tuple[Setting, str]] = []
@@ -73,14 +91,3 @@ def substitute(root: Setting, variables: Mapping[str, str]) -> list[tuple[Settin
 
 def _is_safe_from_a_project(name: str) -> bool:
     return not (_STEERS_PROCESSES.fullmatch(name) or _NOT_FROM_PROJECTS.fullmatch(name))
-
-
-def _dotenv(path: Path, accepts: Callable[[str], bool] = bool) -> dict[str, str]:
-    # OpenClaw passes over a file that it may not read, and `.env` is often a virtualenv.
-    if not (os.access(path, os.R_OK) and path.is_file()):
-        return {}
-    from dotenv.parser import parse_stream
-
-    text = path.read_text("utf-8-sig", errors="replace")
-    bindings = parse_stream(StringIO(text))
-    return {b.key: b.value for b in bindings if b.key and b.value is not None and accepts(b.key)}

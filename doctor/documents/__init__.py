@@ -1,1 +1,1 @@
-"""JSON5, YAML and TOML as values that know their place; lossless edits; safe writes."""
+"""Reads JSON5, YAML and TOML with each value's place, edits them losslessly, and writes safely."""

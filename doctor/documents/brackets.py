@@ -1,4 +1,4 @@
-"""Editing the members of comma-separated containers, touching as few bytes as possible."""
+"""Edits the members of comma-separated containers, touching as few bytes as possible."""
 
 from bisect import bisect_left
 from collections import defaultdict
@@ -44,7 +44,7 @@ class Extent(NamedTuple):
 
 @dataclass
 class _Pending:
-    """All that happens to one container's members, since it decides their commas together."""
+    """The changes to one container's members. They are made together, to place the commas."""
 
     deleted: dict[Node, list[Comment]] = field(default_factory=dict)
     inserts: list[Insert] = field(default_factory=list)
@@ -56,11 +56,19 @@ def comments_between(document: Document, start: int, end: int) -> list[Comment]:
 
 
 class BracketEditor:
-    def __init__(self, document: Document, style: Style) -> None:
+    def __init__(self, document: Document, style: Style, margin: int = 0) -> None:
+        """New lines are indented by at least `margin` spaces."""
         self.document = document
         self.file = document.file
         self.text = document.file.text
         self.style = style
+        self.margin = margin
+
+    def indent_at(self, offset: int) -> str:
+        indent = self.file.indent_at(offset)
+        if indent.startswith(" " * self.margin):
+            return indent
+        return " " * (self.margin - 1) + self.style.indent
 
     def comments_of(self, member: Node) -> Attached:
         extent = self.extent(member)
@@ -82,7 +90,8 @@ class BracketEditor:
                 case Replace(node, drafts, compact):
                     yield self._rewrite(node, node.start, [(None, d) for d in drafts], compact)
                 case Supersede(node, key, draft, compact):
-                    yield self._rewrite(node, node.key_start, [(key, draft)], compact)
+                    member = key if node.parent else None, draft
+                    yield self._rewrite(node, node.key_start, [member], compact)
                 case Annotate(node, comments):
                     yield self._annotate(node, comments)
         for container, pending in containers.items():
@@ -124,7 +133,7 @@ class BracketEditor:
         return comma, end if ends_line or is_last else bare_end, ends_line
 
     def _rewrite(self, node: Node, start: int, members: list[Member], compact: bool) -> Splice:
-        indent = self.file.indent_at(node.key_start)
+        indent = self.indent_at(node.key_start)
         if not self.extent(node).has_own_lines:
             return Splice(start, node.end, self.style.inline(members, indent, compact))
         room = room_at(indent, compact)
@@ -134,7 +143,7 @@ class BracketEditor:
     def _annotate(self, node: Node, comments: list[Comment]) -> Splice:
         while node.parent and not self.file.starts_line(node.key_start):
             node = node.parent
-        indent = self.file.indent_at(node.key_start)
+        indent = self.indent_at(node.key_start)
         lines = comment_lines(comments, indent, self.style.newline)
         return Splice(node.key_start, node.key_start, lines.removeprefix(indent) + indent)
 
@@ -152,7 +161,9 @@ class BracketEditor:
 
         comma = self.extent(staying[-1]).comma
         if comma is None and appended:
-            yield Splice(staying[-1].end, staying[-1].end, ",")
+            end = staying[-1].end
+            # A YAML value may be empty, and its colon then needs a blank.
+            yield Splice(end, end, "," if staying[-1].start < end else " ,")
         elif comma is not None and not (appended or trailing_comma):
             yield Splice(comma, comma + 1, "")
         if prepended := [insert for insert in pending.inserts if insert.first]:
@@ -171,13 +182,15 @@ class BracketEditor:
 
     def _delete(self, node: Node, kept: list[Comment], is_at_end: bool) -> Splice:
         extent = self.extent(node)
-        indent = self.file.indent_at(extent.start)
+        indent = self.indent_at(extent.start)
         lines = comment_lines(kept, indent, self.style.newline)
         if extent.has_own_lines:
             start = self.file.line_start(extent.start)
             return Splice(start, self.file.next_line_start(extent.end), lines)
         if kept:
-            text = lines.removeprefix(indent) + indent
+            # YAML needs a blank before a comment.
+            is_tight = kept[0].text.startswith("#") and not self.text[extent.start - 1].isspace()
+            text = " " * is_tight + lines.removeprefix(indent) + indent
             end = skip_blanks(self.text, extent.end)
             return Splice(extent.start, end, text.rstrip() if extent.ends_line else text)
         if extent.starts_line or not (is_at_end or extent.ends_line):
@@ -188,7 +201,7 @@ class BracketEditor:
         return Splice(start, extent.end, "")
 
     def _with_spare_blank_line(self, lines: Splice, is_at_start: bool, is_at_end: bool) -> Splice:
-        """A blank line that set the deleted lines apart must not be left doubled or dangling."""
+        """Widen a deletion over a blank line that it would leave doubled or dangling."""
         above, below = self.file.line_start(lines.start - 1), self.file.next_line_start(lines.end)
         is_blank_below = self.text[lines.end : below].isspace()
         if self.text[above : lines.start].isspace() and (is_blank_below or is_at_end):
@@ -208,7 +221,7 @@ class BracketEditor:
 
     def _unfold(self, container: Node, inserts: list[Insert]) -> Iterator[Splice]:
         """Give each member of a one-line container its own line, to go with the new lines."""
-        style, outer = self.style, self.file.indent_at(container.start)
+        style, outer = self.style, self.indent_at(container.start)
         indent, children = outer + style.indent, container.children
         first, compact = _members([insert for insert in inserts if insert.first])
         opening = style.lines(first, indent, compact, last_comma=True)
@@ -223,7 +236,7 @@ class BracketEditor:
     def _prepend(self, first: Node, inserts: list[Insert]) -> Splice:
         members, compact = _members(inserts)
         extent = self.extent(first)
-        indent = self.file.indent_at(extent.start)
+        indent = self.indent_at(extent.start)
         if extent.starts_line:
             at = self.file.line_start(extent.start)
             return Splice(at, at, self.style.lines(members, indent, compact, last_comma=True))
@@ -238,8 +251,8 @@ class BracketEditor:
         assert last.parent
         members, compact = _members(inserts)
         extent = self.extent(last)
-        outer = self.file.indent_at(last.parent.start)
-        indent = self.file.indent_at(last.key_start)
+        outer = self.indent_at(last.parent.start)
+        indent = self.indent_at(last.key_start)
         if self.file.line_number(last.key_start) == self.file.line_number(last.parent.start):
             indent = outer + self.style.indent
         if extent.ends_line:
@@ -249,7 +262,7 @@ class BracketEditor:
             lines = self.style.lines(members, indent, compact, self.style.trailing_comma)
             end = skip_blanks(self.text, extent.end)
             return Splice(extent.end, end, self.style.newline + lines + outer)
-        text = self.style.inline(members, self.file.indent_at(extent.end), compact)
+        text = self.style.inline(members, self.indent_at(extent.end), compact)
         return Splice(extent.end, extent.end, self.style.gap + text + "," * trailing_comma)
 
     def _refill(self, container: Node, pending: _Pending) -> Splice:
@@ -259,7 +272,7 @@ class BracketEditor:
             extent = self.extent(node)
             comments -= set(comments_between(self.document, extent.start, extent.end)) - set(kept)
         members, compact = _members(sorted(pending.inserts, key=lambda insert: not insert.first))
-        style, outer = self.style, self.file.indent_at(container.start)
+        style, outer = self.style, self.indent_at(container.start)
         if not members and not comments:
             text = ""
         elif not comments and compact and container.is_one_line and fits_one_line(members):

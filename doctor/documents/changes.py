@@ -1,4 +1,4 @@
-"""Changes to one document's tree, and the text splices that editors make of them."""
+"""Defines the changes to a document's tree, and applies the text splices made of them."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from doctor.documents.tree import Comment, Node
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(slots=True)
 class Draft:
     """A value to be written.
 
@@ -15,7 +15,7 @@ class Draft:
     """
 
     content: Any
-    # The member that this one succeeds, and whose comments it takes.
+    # The member that this one replaces, and whose comments it takes.
     source: Node | None = None
     above: list[Comment] = field(default_factory=list)
     beside: list[Comment] = field(default_factory=list)
@@ -69,10 +69,10 @@ class Supersede(NamedTuple):
 
 
 class Insert(NamedTuple):
-    """Add a member to an object, at its end or its start."""
+    """Add a member to an object, or an item to a list that has some, at its end or its start."""
 
     node: Node
-    key: str
+    key: str | None
     draft: Draft
     compact: bool = True
     first: bool = False
@@ -88,6 +88,12 @@ class Annotate(NamedTuple):
 Change = Delete | Replace | Supersede | Insert | Annotate
 
 
+def drafts_of(change: Change) -> list[Draft]:
+    if isinstance(change, Replace):
+        return change.drafts
+    return [change.draft] if isinstance(change, Insert | Supersede) else []
+
+
 class Splice(NamedTuple):
     start: int
     end: int
@@ -95,7 +101,7 @@ class Splice(NamedTuple):
 
 
 def apply_splices(text: str, splices: Iterable[Splice]) -> str:
-    """Insertions at one offset keep their order. Neighbouring deletions may share blanks."""
+    """Make the splices. Insertions at one offset keep their order, and deletions may overlap."""
     parts, done = [], 0
     for splice in sorted(splices, key=lambda splice: (splice.start, splice.end)):
         parts += [text[done : splice.start], splice.text]

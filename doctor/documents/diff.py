@@ -1,17 +1,17 @@
-"""Unified diffs in which secrets are masked."""
+"""Makes unified diffs in which secrets are masked."""
 
 import difflib
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from doctor.documents import masking
 from doctor.documents.source import SourceFile
 
 _CONTEXT = 3
-_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
+LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
 
 
 class _Difference(NamedTuple):
@@ -20,14 +20,14 @@ class _Difference(NamedTuple):
 
 
 def unified_diff(before: SourceFile, after: SourceFile) -> str:
-    """The real lines are compared and the masked ones shown, so no change can hide."""
+    """A diff that compares the real lines and shows the masked ones, so no change can hide."""
     return "".join(f"{line}\n" for line in _lines(before, after))
 
 
 def _lines(before: SourceFile, after: SourceFile) -> Iterator[str]:
-    old, new = _LINE.findall(before.text), _LINE.findall(after.text)
+    old, new = LINE.findall(before.text), LINE.findall(after.text)
     hunks: list[list[_Difference]] = []
-    for difference in _differences(old, new):
+    for difference in differences(old, new):
         if not hunks or difference.old.start - hunks[-1][-1].old.stop > 2 * _CONTEXT:
             hunks.append([])
         hunks[-1].append(difference)
@@ -48,14 +48,14 @@ def _lines(before: SourceFile, after: SourceFile) -> Iterator[str]:
         yield from _signed(" ", before, range(done, done + below))
 
 
-def _differences(old: list[str], new: list[str]) -> Iterator[_Difference]:
-    """difflib takes quadratic time, so it only gets the stretches between anchors."""
+def differences(old: list[str], new: list[str]) -> Iterator[_Difference]:
+    """The lines that differ. difflib is quadratic, so it only gets stretches between anchors."""
     left = right = 0
     for old_stop, new_stop in (*_anchors(old, new), (len(old), len(new))):
         was, now = old[left:old_stop], new[right:new_stop]
         if was != now:
-            head = _common(was, now)
-            tail = _common(was[head:][::-1], now[head:][::-1])
+            head = common_length(was, now)
+            tail = common_length(was[head:][::-1], now[head:][::-1])
             inner = was[head : len(was) - tail], now[head : len(now) - tail]
             left, right = left + head, right + head
             for tag, a, b, c, d in difflib.SequenceMatcher(None, *inner).get_opcodes():
@@ -82,7 +82,7 @@ def _anchors(old: list[str], new: list[str]) -> list[tuple[int, int]]:
     return run[::-1]
 
 
-def _common(old: list[str], new: list[str]) -> int:
+def common_length(old: Sequence[str], new: Sequence[str]) -> int:
     pairs = enumerate(zip(old, new, strict=False))
     return next((index for index, (a, b) in pairs if a != b), min(len(old), len(new)))
 

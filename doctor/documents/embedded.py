@@ -1,4 +1,4 @@
-"""JSON5 that is the content of a string in another document."""
+"""Parses JSON5 that is the content of a string in another document."""
 
 import json
 import re
@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from doctor.documents.escaped import EscapedDocument
 from doctor.documents.json5 import parse_json5
+from doctor.documents.places import LITERAL, is_literal
 from doctor.documents.source import NEWLINE
 from doctor.documents.tree import Document, Node
 from doctor.findings import CannotRun
@@ -14,19 +15,30 @@ _OPENING = re.compile(r"(?:[!&]\S*\s+)*(?:(?P<block>[|>])[^\r\n]*|(?P<quote>\"\"
 
 
 def parse_embedded(string: Node) -> Document:
-    """Every place in the result is a place in the outer file."""
+    """Parse the JSON5 in a string. Offsets in the result are those of the outer file."""
     file = string.document.file
     opening = _OPENING.match(file.text, string.start, string.end)
     assert opening
     quote = opening["quote"] or ""
     start, end = opening.end(), string.end - len(quote)
-    written = file.text[start:end]
+    written, text = file.text[start:end], string.scalar
+    margin = _margin(written) - _margin(text)
+    if is_literal(string):
+        text = text.removeprefix(LITERAL)
+        start += written.find("=") + 1
+        # Kustomize takes off one pair of quotes.
+        if text[0] in "'\"":
+            text = text[text.index("{") : text.rfind("}") + 1]
+            start, end = (
+                max(file.text.find("{", start), start),
+                file.text.rfind("}", start, end) + 1,
+            )
     if opening["block"] == "|":
-        return parse_json5(file, start, end, _margin(written) - _margin(string.scalar))
+        return parse_json5(file, start, end, margin)
     if quote == "'''":
         return parse_json5(file, start, end)
 
-    escaped = EscapedDocument(file, string.scalar, quote[:1], start, end)
+    escaped = EscapedDocument(file, text, quote[:1], start, end)
     if quote == '"' or (quote == '"""' and "\\" in written):
         return escaped
     # Folding changes only white space, so the text usually means what it says.

@@ -1,4 +1,4 @@
-"""JSON5 in a string with escapes, as `kubectl get` and Helm's `quote` print it.
+"""Reads and edits JSON5 in an escaped string, as `kubectl get` and Helm's `quote` print it.
 
 It is parsed and edited as decoded text. Escapes and folding keep the order of all characters that
 are not white space, which leads from a place in that text to its place in the file.
@@ -8,12 +8,14 @@ import json
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 from doctor.documents.changes import Change, Draft, Splice, apply_splices
 from doctor.documents.json5 import parse_json5
 from doctor.documents.source import SourceFile
 from doctor.documents.tree import Attached, Comment, Document, Editor, Node
+from doctor.encoding import join_surrogates
 from doctor.findings import CannotRun
 
 _BLANK_ESCAPE = (
@@ -32,17 +34,16 @@ _CHARACTERS = {
 class EscapedDocument(Document):
     def __init__(self, file: SourceFile, decoded: str, quote: str, start: int, end: int) -> None:
         super().__init__(file)
-        joined = decoded.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+        joined = join_surrogates(decoded)
         self.decoded = SourceFile(file.path, joined)
-        self.inner = [match.start() for match in re.finditer(r"\S", joined)]
-        pattern = _CHARACTERS[quote]
-        spans = [m.span() for m in pattern.finditer(file.text, start, end) if m.lastindex]
-        self.outer = [*spans, (end, end)]
+        self.quote, self.span = quote, (start, end)
         try:
             parsed = parse_json5(self.decoded)
         except CannotRun as error:
             finding, where = error.finding, error.finding.location
-            place = self.start_of(self.decoded.offset_of(where.line or 1, where.column or 1))
+            if not where.line:
+                raise
+            place = self.start_of(self.decoded.offset_of(where.line, where.column or 1))
             moved = finding.code.at(file.locate(place), finding.message, finding.hint)
             raise CannotRun(moved) from None
         self.root = parsed.root
@@ -51,6 +52,18 @@ class EscapedDocument(Document):
         for node in self.root.walk():
             node.document, node.end = self, self.end_of(node.end)
             node.key_start, node.start = self.start_of(node.key_start), self.start_of(node.start)
+
+    @cached_property
+    def inner(self) -> list[int]:
+        """The offset of each visible character in the decoded text."""
+        return [match.start() for match in re.finditer(r"\S", self.decoded.text)]
+
+    @cached_property
+    def outer(self) -> list[tuple[int, int]]:
+        """The offset of each visible character in the file."""
+        start, end = self.span
+        matches = _CHARACTERS[self.quote].finditer(self.file.text, start, end)
+        return [*(match.span() for match in matches if match.lastindex), (end, end)]
 
     def is_one_line(self, node: Node) -> bool:
         return node not in self.broken
@@ -68,34 +81,34 @@ class EscapedDocument(Document):
 
 
 class _EscapedEditor:
-    """Has the JSON5 editor work on a twin of the document, parsed from the decoded text."""
+    """Edits the decoded text as JSON5, and maps the splices back to the file."""
 
     def __init__(self, document: EscapedDocument) -> None:
         self.document = document
-        twin = parse_json5(document.decoded)
-        self.editor = twin.editor
-        self.twins: dict[Any, Any] = {
-            document: twin,
-            **dict(zip(document.root.walk(), twin.root.walk(), strict=True)),
-            **dict(zip(document.comments, twin.comments, strict=True)),
+        decoded = parse_json5(document.decoded)
+        self.editor = decoded.editor
+        self.decoded_parts: dict[Any, Any] = {
+            document: decoded,
+            **dict(zip(document.root.walk(), decoded.root.walk(), strict=True)),
+            **dict(zip(document.comments, decoded.comments, strict=True)),
         }
-        self.comments = dict(zip(twin.comments, document.comments, strict=True))
+        self.comments = dict(zip(decoded.comments, document.comments, strict=True))
 
     def can_copy(self, node: Node, into: Node) -> bool:
-        return self.editor.can_copy(self._twin(node), self._twin(into))
+        return self.editor.can_copy(self._in_decoded(node), self._in_decoded(into))
 
     def can_comment(self, source: Document, inside: Node | None = None) -> bool:
-        return self.editor.can_comment(self._twin(source), self._twin(inside))
+        return self.editor.can_comment(self._in_decoded(source), self._in_decoded(inside))
 
     def comments_of(self, member: Node) -> Attached:
-        groups = self.editor.comments_of(self._twin(member))
+        groups = self.editor.comments_of(self._in_decoded(member))
         return Attached(*([self.comments[each] for each in group] for group in groups))
 
     def splices(self, changes: Sequence[Change]) -> Iterator[Splice]:
-        """Each is widened over the white space around it, whose place in the file is not known."""
+        """The splices in the file, widened over white space, whose exact place is not known."""
         document, text = self.document, self.document.decoded.text
         runs: list[tuple[int, int, list[Splice]]] = []
-        splices = self.editor.splices([type(c)(*map(self._twin, c)) for c in changes])
+        splices = self.editor.splices([type(c)(*map(self._in_decoded, c)) for c in changes])
         for splice in sorted(splices, key=lambda splice: splice[:2]):
             start = len(text[: splice.start].rstrip())
             end = len(text) - len(text[splice.end :].lstrip())
@@ -110,12 +123,12 @@ class _EscapedEditor:
             first = document.end_of(start) if start else document.start_of(0)
             yield Splice(first, document.start_of(end), written)
 
-    def _twin(self, part: Any) -> Any:
+    def _in_decoded(self, part: Any) -> Any:
         if isinstance(part, Draft):
             fields = (part.content, part.source, part.above, part.beside, part.below)
-            return Draft(*map(self._twin, fields))
+            return Draft(*map(self._in_decoded, fields))
         if isinstance(part, dict):
-            return {key: self._twin(item) for key, item in part.items()}
+            return {key: self._in_decoded(item) for key, item in part.items()}
         if isinstance(part, list):
-            return list(map(self._twin, part))
-        return self.twins.get(part, part)
+            return list(map(self._in_decoded, part))
+        return self.decoded_parts.get(part, part)

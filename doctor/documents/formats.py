@@ -1,12 +1,19 @@
-"""Finding the configs in a file, whatever its format."""
+"""Finds the configs in a file, whatever its format."""
 
 import re
 import shlex
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 
 from doctor.documents.json5 import parse_json5
-from doctor.documents.masking import Span, redact
-from doctor.documents.places import find_places, follow, is_config, path_of, unusual_places
+from doctor.documents.places import (
+    FILE_KEY,
+    encoded_places,
+    find_places,
+    follow,
+    is_config,
+    path_of,
+    unusual_places,
+)
 from doctor.documents.problems import NO_CONFIG
 from doctor.documents.source import SourceFile
 from doctor.documents.templates import refuse_template_name, template_error
@@ -39,14 +46,19 @@ def parse_file(file: SourceFile, at: str | None = None) -> list[Document]:
         file.documents = wholes
         return wholes
 
+    opened = {} if at is not None else dict(_open_strings(wholes))
+    inner = [document for documents in opened.values() for document in documents]
+    decoded = [document for document in inner if document.read_only]
+    wholes += (document for document in inner if not document.read_only)
     # Anchored text that stands in several places is one config.
     places = {
         whole.origin(node) if node.kind == "scalar" else node: whole
         for whole in wholes
         for node in _places(whole.root, at)
     }
-    file.foreign = sorted({*file.foreign, *_foreign_values(wholes, places)})
-    configs = [_config_at(whole, node) for node, whole in places.items()]
+    file.wrappers, file.holders = wholes, {node for node in places if node.kind == "scalar"}
+    file.holders.update(opened)
+    configs = [_config_at(whole, node) for node, whole in places.items()] + decoded
     if not configs:
         _point_to_unusual_place(wholes)
     for config in configs:
@@ -56,13 +68,13 @@ def parse_file(file: SourceFile, at: str | None = None) -> list[Document]:
 
 
 def parse_include(file: SourceFile) -> Document:
-    """OpenClaw reads an included file as JSON5, whatever its name."""
+    """Parse an included file. OpenClaw reads it as JSON5, whatever its name."""
     file.documents = [parse_json5(file)]
     return file.documents[0]
 
 
 def format_of(file: SourceFile) -> str:
-    """By the name's ending, or else by how the text starts."""
+    """The file's format, by its name's ending or else by how its text starts."""
     if known := FORMATS.get(file.path.suffix.lower()):
         return known
     start = _FIRST_STATEMENT.match(file.text)
@@ -85,6 +97,30 @@ def _parse(file: SourceFile, language: str, every: bool) -> Iterator[Document]:
         yield parse_json5(file)
 
 
+def _open_strings(wholes: list[Document]) -> Iterator[tuple[Node, list[Document]]]:
+    """Each string with a chart's values that can be edited in place, or with read-only configs."""
+    for whole in wholes:
+        for string, name in encoded_places(whole.root):
+            from doctor.documents.decoded import from_base64, parse_decoded
+
+            is_plain = not (from_base64(string) or whole.is_shared(string))
+            is_plain = is_plain and not follow(whole.root, "sops.mac")
+            try:
+                if is_plain and string.text.startswith("|"):
+                    from doctor.documents.yaml.stream import parse_block
+
+                    found: list[Document] = [*parse_block(string)]
+                else:
+                    found = parse_decoded(string, name, parse_file)
+            except CannotRun:
+                # The values of any chart may be a template.
+                if name == FILE_KEY:
+                    raise
+                continue
+            if found:
+                yield string, found
+
+
 def _is_plain_config(document: Document) -> bool:
     root = document.root
     is_named = CONFIG_NAME.fullmatch(document.file.path.name)
@@ -98,23 +134,12 @@ def _places(root: Node, at: str | None) -> list[Node]:
     return [node] if node and (node.kind == "object" or isinstance(node.scalar, str)) else []
 
 
-def _foreign_values(wholes: list[Document], places: Container[Node]) -> Iterator[Span]:
-    """Strings outside the configs, and those that an alias may put under a secret's key."""
-    for whole in wholes:
-        for node in whole.root.walk():
-            if isinstance(node.scalar, str) and whole.origin(node) is node and node not in places:
-                is_inside = any(each in places for each in node.lineage())
-                if not is_inside or whole.is_shared(node):
-                    is_block = node.text.startswith(("|", ">"))
-                    yield (whole.file.line_end(node.start) if is_block else node.start), node.end
-
-
 def _config_at(whole: Document, node: Node) -> Document:
     from doctor.documents.embedded import parse_embedded
-    from doctor.documents.unknowns import refuse_unknown_values
+    from doctor.documents.unresolved_values import refuse_unknown_values
 
     config = whole.part(node) if node.kind == "object" else parse_embedded(node)
-    config.address = redact(path_of(node)) or None
+    config.address = _address(node) or None
     refuse_unknown_values(config)
     if node.kind == "scalar" and whole.is_shared(node):
         cause = "this text has an anchor, and the aliases that use it would change too"
@@ -125,9 +150,15 @@ def _config_at(whole: Document, node: Node) -> Document:
     return config
 
 
+def _address(node: Node) -> str:
+    from doctor.documents.redaction import redact
+
+    return redact(path_of(node))
+
+
 def _point_to_unusual_place(wholes: list[Document]) -> None:
     for node in (node for whole in wholes for node in unusual_places(whole.root)):
         message = "No OpenClaw config was found where it was looked for, so nothing was checked."
-        at = redact(path_of(node)) or "."
+        at = _address(node) or "."
         hint = f"This looks like one. To check it, pass --at {shlex.quote(at)}"
         raise CannotRun(NO_CONFIG.at(node.document.file.locate(node.key_start, at), message, hint))

@@ -1,15 +1,17 @@
-"""A JSON5 parser that keeps the place of every value and comment."""
+"""Parses JSON5, keeping the place of every value and comment."""
 
 import re
 import unicodedata
 from typing import Any, NoReturn
 
-from doctor.documents.pasting import refuse_fence
-from doctor.documents.problems import MAX_DEPTH, MAX_VALUES, SYNTAX, TOO_LARGE
+from doctor.documents.limits import Outline, check_limits, refuse_depth
+from doctor.documents.problems import MAX_DEPTH, SYNTAX
 from doctor.documents.source import SourceFile
-from doctor.documents.templates import refuse_if_template
+from doctor.documents.syntax_errors import refuse_fence
+from doctor.documents.templates import refuse_json5_template
 from doctor.documents.tree import Comment, Document, Editor, Node
-from doctor.findings import CannotRun, Location
+from doctor.encoding import join_surrogates
+from doctor.findings import CannotRun
 
 # What JavaScript takes for white space, which is not what Python does.
 WHITESPACE = (
@@ -25,6 +27,14 @@ _TOKEN = re.compile(
       | (?P<other>.|\Z)
     )""",
     re.S | re.X,
+)
+_COMMENT = r"//[^\n\r\u2028\u2029]*+|/\*.*?(?:\*/|\Z)"
+_SKIPPED = rf""""(?:[^"\\]++|\\.)*+"?|'(?:[^'\\]++|\\.)*+'?|{_COMMENT}|/"""
+_BEFORE_CLOSER = rf"[,\[{{](?:[{WHITESPACE}]++|{_COMMENT})*+[]}}]"
+_OUTLINE = Outline(
+    # A value follows each comma and opening bracket, unless a closing bracket does.
+    re.compile(rf"""(?:[^,\[{{"'/]++|{_SKIPPED}|{_BEFORE_CLOSER})*+.?""", re.S),
+    re.compile(rf"""(?:[^][{{}}"'/]++|{_SKIPPED})*+(.?)""", re.S),
 )
 _NUMBER = re.compile(
     r"[-+]?(?:(?P<hex>0[xX][\da-fA-F]+)|Infinity|NaN"
@@ -51,8 +61,10 @@ def parse_json5(
     file: SourceFile, start: int = 0, end: int | None = None, margin: int = 0
 ) -> Document:
     """Parse the file, or a block of it whose lines are indented by `margin`."""
+    end = len(file.text) if end is None else end
+    check_limits(file, _OUTLINE, start, end)
     document = Json5Document(file)
-    document.root = _Parser(document, start, len(file.text) if end is None else end, margin).parse()
+    document.root = _Parser(document, start, end, margin).parse()
     return document
 
 
@@ -60,8 +72,8 @@ class _Parser:
     def __init__(self, document: Document, start: int, end: int, margin: int) -> None:
         self.document = document
         self.margin = margin
-        self.values = 0
-        self.tokens = _TOKEN.finditer(document.file.text, start, end)
+        self.text, self.end = document.file.text, end
+        self.tokens = _TOKEN.finditer(self.text, start, end)
         self.advance()
 
     def advance(self) -> None:
@@ -83,10 +95,6 @@ class _Parser:
         return root
 
     def value(self, depth: int) -> Node:
-        self.values += 1
-        if self.values > MAX_VALUES:
-            message = f"The file holds more than the limit of {MAX_VALUES:,} values."
-            raise CannotRun(TOO_LARGE.at(Location(self.document.file.name), message))
         if self.token in ("{", "["):
             return self.container(depth)
         scalar = self.string() if self.kind == "string" else self.literal()
@@ -96,8 +104,7 @@ class _Parser:
 
     def container(self, depth: int) -> Node:
         if depth >= MAX_DEPTH:
-            message = f"Values are nested deeper than the limit of {MAX_DEPTH} levels."
-            raise CannotRun(TOO_LARGE.at(self.document.file.locate(self.at), message))
+            refuse_depth(self.document.file, self.at)
         is_object = self.token == "{"
         closer = "}" if is_object else "]"
         node = Node(self.document, "object" if is_object else "array", self.at, self.at)
@@ -119,9 +126,13 @@ class _Parser:
     def member(self, depth: int) -> Node:
         key_start = self.at
         key = self.string() if self.kind == "string" else self.name()
-        self.advance()
-        if self.token != ":":
-            self.unexpected("':'")
+        # Nearly always the colon comes next, and need not be looked at as a token.
+        if self.text.startswith(":", key_start + len(self.token), self.end):
+            next(self.tokens)
+        else:
+            self.advance()
+            if self.token != ":":
+                self.unexpected("':'")
         self.advance()
         node = self.value(depth + 1)
         node.key, node.key_start = key, key_start
@@ -157,7 +168,7 @@ class _Parser:
         if "\\" not in text:
             return text
         text = _ESCAPE.sub(self.unescape, text)
-        return text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+        return join_surrogates(text)
 
     def unescape(self, match: re.Match[str]) -> str:
         wide, narrow, line_break, indent, char = match.groups()
@@ -176,7 +187,7 @@ class _Parser:
 
     def unexpected(self, wanted: str, hint: str | None = None) -> NoReturn:
         refuse_fence(self.document.file, self.at)
-        refuse_if_template(self.document.file, self.at)
+        refuse_json5_template(self.document.file, self.at)
         text = self.document.file.text
         if self.token in ("'", '"'):
             self.fail("This string is not closed on its line.")

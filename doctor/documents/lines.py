@@ -1,8 +1,9 @@
-"""Editing whole lines, for the formats in which a line is a member: YAML blocks and TOML."""
+"""Edits whole lines, for the formats in which a line is a member: YAML blocks and TOML."""
 
-import os
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import takewhile
+from operator import eq
 
 from doctor.documents.changes import Splice, apply_splices
 from doctor.documents.source import skip_blanks
@@ -10,7 +11,7 @@ from doctor.documents.tree import Comment, Document
 
 
 class Lines:
-    """Offsets are those of the text with its last line ended, whether or not the file ends it."""
+    """Finds lines and their comments, in the text with a final line ending added if missing."""
 
     def __init__(self, document: Document) -> None:
         self.file = document.file
@@ -68,10 +69,14 @@ class Lines:
     def join(self, lines: Iterable[str]) -> str:
         return "".join(line + self.file.newline for line in lines)
 
-    def settle(self, splices: Sequence[Splice]) -> Sequence[Splice]:
-        """The same edit for the file as it is: a last line without an ending stays so."""
+    def fit_to_file_end(
+        self, splices: Sequence[Splice], needs_ending: Callable[[str], bool] = lambda text: False
+    ) -> Sequence[Splice]:
+        """Fit the splices to a file without a final line ending, and add none unless needed."""
         if not self.missing or all(splice.end <= len(self.file.text) for splice in splices):
             return splices
-        new = apply_splices(self.text, splices).removesuffix(self.missing)
-        same = len(os.path.commonprefix([self.file.text, new]))  # noqa: RUF071
+        new = apply_splices(self.text, splices)
+        if not needs_ending(new):
+            new = new.removesuffix(self.missing)
+        same = sum(takewhile(bool, map(eq, self.file.text, new)))
         return [Splice(same, len(self.file.text), new[same:])]

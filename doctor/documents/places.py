@@ -1,12 +1,16 @@
-"""Where in a document an OpenClaw config is kept."""
+"""Finds the OpenClaw configs inside a larger document."""
 
+import re
 from collections.abc import Iterator
 
 from doctor.documents.tree import Node
 
 FILE_KEY = "openclaw.json"
-# Where Flux and Argo CD keep a chart's values, and where charts and the operator keep the config.
-_HOLDERS = ("", "spec.values.", "spec.source.helm.valuesObject.")
+# How an item of kustomize's `literals` starts.
+LITERAL = f"{FILE_KEY}="
+# Where Argo CD, Flux and k3s keep a chart's values as text.
+_VALUES_KEYS = ("values", "values.yaml", "valuesContent")
+# Where charts and the operator keep the config.
 _RESERVED = ("openclaw.configOverrides", "spec.config.raw")
 _POSSIBLE = ("config",)
 
@@ -23,19 +27,45 @@ _TELLING = {"agents", "channels", "gateway", "mcp", "models", "plugins", "skills
 
 def find_places(root: Node) -> list[Node]:
     """The objects that are configs and the strings that hold one, in source order."""
-    found = {node: None for node in root.walk() if node.key == FILE_KEY and _can_be_config(node)}
-    for holder in _HOLDERS:
+    found: dict[Node, None] = {}
+    # Flux and Argo CD keep a chart's values as a tree.
+    holders = [root, follow(root, "spec.values")]
+    for node in root.walk():
+        if (node.key == FILE_KEY and _can_be_config(node)) or is_literal(node):
+            found[node] = None
+        elif node.key == "valuesObject":
+            holders.append(node)
+    for holder in filter(None, holders):
         for path in (*_RESERVED, *_POSSIBLE):
-            node = follow(root, holder + path)
-            if node and (is_config(node) or (path in _RESERVED and node.kind == "object")):
-                found[node] = None
+            place = follow(holder, path)
+            if place and (is_config(place) or (path in _RESERVED and place.kind == "object")):
+                found[place] = None
     if _names_plugins(root) or (not found and is_config(root)):
         found[root] = None
     return sorted(found, key=lambda node: node.key_start)
 
 
+def encoded_places(root: Node) -> Iterator[tuple[Node, str]]:
+    """The strings that hold a chart's values or a config in base64, each with a file name."""
+    for node in root.walk():
+        if node.key in (FILE_KEY, *_VALUES_KEYS) and isinstance(node.scalar, str):
+            from doctor.documents.decoded import from_base64
+
+            decoded = from_base64(node)
+            if node.key == FILE_KEY:
+                if decoded and _is_json5(decoded):
+                    yield node, FILE_KEY
+            elif re.search(r"(?i)config|plugins|openclaw", decoded or node.scalar):
+                yield node, "values.yaml"
+
+
+def is_literal(node: Node) -> bool:
+    is_listed = node.parent and node.parent.key == "literals" and isinstance(node.scalar, str)
+    return bool(is_listed and node.scalar.startswith(LITERAL) and "{" in node.scalar)
+
+
 def is_config(node: Node) -> bool:
-    """Charts have a `gateway` or `env` too, but among more keys that OpenClaw does not know."""
+    """Whether a node looks like a config. Charts have a `gateway` too, but among other keys."""
     if isinstance(node.scalar, str):
         return _can_be_config(node) and "plugins" in node.scalar
     members = [child for child in node.children if child.key not in ("$schema", "bindings")]
@@ -63,7 +93,7 @@ def path_of(node: Node) -> str:
 
 
 def unusual_places(root: Node) -> Iterator[Node]:
-    """What is surely a config, though too far from the usual places to be edited unasked."""
+    """The configs that are outside the usual places, and so need `--at`."""
     for node in root.walk():
         if node.key == "plugins" and node.parent and node.child("entries"):
             yield node.parent
@@ -76,8 +106,10 @@ def _names_plugins(node: Node) -> bool:
 
 
 def _can_be_config(node: Node) -> bool:
-    """Not a path, a checksum or a Secret's base64."""
-    if not isinstance(node.scalar, str):
-        return node.kind == "object"
-    text = node.scalar.strip()
+    """Whether a node is a tree or JSON5 text, and not a path, a checksum or base64."""
+    return _is_json5(node.scalar) if isinstance(node.scalar, str) else node.kind == "object"
+
+
+def _is_json5(text: str) -> bool:
+    text = text.strip()
     return text.startswith(("{", "//", "/*")) or ("\n" in text and "{" in text)

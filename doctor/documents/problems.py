@@ -1,34 +1,32 @@
-"""Why a file cannot be read or edited."""
+"""Declares the findings and limits for files that cannot be read or edited."""
 
 from doctor.findings import Code, Severity
 
 UNREADABLE = Code(
     "file.unreadable",
     Severity.ERROR,
-    "The file is missing, is not a regular file, may not be read, or is not UTF-8.",
+    "The file cannot be read as text. It is missing, no regular file, closed to us, or not UTF-8.",
 )
-SYNTAX = Code("file.syntax", Severity.ERROR, "The file is not well-formed JSON5, YAML or TOML.")
+SYNTAX = Code("file.syntax", Severity.ERROR, "The JSON5, YAML or TOML is malformed.")
 TEMPLATE = Code(
     "file.template",
     Severity.ERROR,
-    "The file is a Jinja, Helm or Nix template. Only its rendered output can be checked.",
+    "A template cannot be checked. Check what Jinja, Helm or Nix renders from it.",
 )
-TOO_LARGE = Code("file.limit", Severity.ERROR, "The file is past a limit of size or nesting.")
+TOO_LARGE = Code("file.limit", Severity.ERROR, "The file is too large or deep.")
 TEMPLATE_SKIPPED = Code(
-    "file.template-skipped",
-    Severity.WARNING,
-    "A search of a folder found a template that may render a config, and could not check it.",
+    "file.template-skipped", Severity.WARNING, "A template may render an unchecked config."
 )
 CONFIG_SKIPPED = Code(
     "file.config-skipped",
     Severity.WARNING,
-    "A search of a folder found what looks like a config in an unusual place. Pass --at for it.",
+    "A likely config was not checked. It is in an unusual place: pass --at for it.",
 )
 NO_CONFIG = Code("file.no-config", Severity.ERROR, "The file holds no OpenClaw config.")
 NOT_EDITABLE = Code(
     "edit.refused",
     Severity.ERROR,
-    "The edit cannot be made without changing or losing something else, so nothing is written.",
+    "The edit would change or lose something else. Nothing is written.",
 )
 
 MAX_FILE_BYTES = 8 * 1024 * 1024

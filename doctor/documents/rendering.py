@@ -1,4 +1,4 @@
-"""Drafts as bracketed text in a document's own style: JSON5, YAML flow or TOML inline."""
+"""Writes new values in brackets: JSON5, YAML flow collections or TOML lists."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""A file's exact text, and places in it."""
+"""Reads a file's exact text, and turns offsets into lines and columns."""
 
 import re
 import stat
@@ -8,22 +8,27 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from doctor.documents import masking
+from doctor.documents.masking import Keys, Span
 from doctor.documents.problems import MAX_FILE_BYTES, TOO_LARGE, UNREADABLE
 from doctor.findings import CannotRun, Location
 
 if TYPE_CHECKING:
-    from doctor.documents.tree import Document
+    from doctor.documents.masked_text import MaskedText
+    from doctor.documents.tree import Document, Node
 
 NEWLINE = re.compile(r"\r\n?|\n")
 BOM = "\ufeff"
 STANDARD_INPUT = Path("-")
 _EXCERPT_REACH = 100
+_PIPE_HINT = "Pass '-' to read from a pipe."
+# UTF-16 and UTF-32 without a byte order mark decode as UTF-8, with NULs between the letters.
+_WIDE_TEXT = re.compile(r"(?:[^\0]\0{1,3}){4}")
 # Their parsers take seconds for a mebibyte, which is also the most that a ConfigMap holds.
 MAX_YAML_OR_TOML = 2 * 1024 * 1024
 
 
 class SourceFile:
-    """The text keeps its BOM and line endings, so encoding it gives back the file's bytes."""
+    """A file's text with its BOM and line endings, so encoding it gives back its bytes."""
 
     def __init__(self, path: Path, text: str, exists: bool = True) -> None:
         self.path = path
@@ -31,8 +36,13 @@ class SourceFile:
         self.exists = exists
         # Filled in by whoever parses the text.
         self.documents: list[Document] = []
-        # Never shown, whatever they look like: values that are not the config's. In order.
-        self.foreign: list[masking.Span] = []
+        # The documents around those configs, and their strings that hold one.
+        self.wrappers: list[Document] = []
+        self.holders: set[Node] = set()
+        # Stretches that were passed over, and are never shown.
+        self.skipped: list[Span] = []
+        # Where configs include this file.
+        self.included_at: set[Keys] = set()
         self._masked_lines: dict[int, str] = {}
 
     @property
@@ -45,20 +55,24 @@ class SourceFile:
         return match[0] if match else "\n"
 
     @cached_property
-    def _secrets(self) -> list[masking.Span]:
-        return masking.secret_values(self.text, self.documents)
+    def _masked(self) -> "MaskedText":
+        from doctor.documents.masked_text import MaskedText
+
+        return MaskedText(self)
 
     def masked_line(self, number: int) -> str:
         """A line without its ending, each character of a secret replaced by `masking.HIDDEN`."""
-        if number not in self._masked_lines:
-            start = self._line_starts[number - 1]
-            line = self.text[start : self.next_line_start(start)].rstrip("\r\n")
-            spans = [
-                (max(left - start, 0), min(right - start, len(line)))
-                for hidden in (self._secrets, self.foreign)
-                for left, right in _touching(hidden, start, start + len(line))
-            ]
-            self._masked_lines[number] = masking.mask(line, spans)
+        if number in self._masked_lines and not masking.shows_secrets():
+            return self._masked_lines[number]
+        start = self._line_starts[number - 1]
+        line = self.text[start : self.next_line_start(start)].rstrip("\r\n")
+        if masking.shows_secrets():
+            return line
+        if not self.documents:
+            from doctor.documents.loose_text import mask_unparsed
+
+            return mask_unparsed(line)
+        self._masked_lines[number] = self._masked.line(start, start + len(line))
         return self._masked_lines[number]
 
     @cached_property
@@ -96,14 +110,12 @@ class SourceFile:
         number, column = self.line_number(offset), max(offset - self.line_start(offset), 0)
         line = self.masked_line(number)
         left, right = max(column - _EXCERPT_REACH, 0), column + _EXCERPT_REACH
-        before = "..." * bool(left) + masking.show(line[left:column])
+        # A column inside a mask points at the mask's start.
+        is_masked = line.startswith(masking.HIDDEN, column)
+        lead = line[left:column].rstrip(masking.HIDDEN if is_masked else "")
+        before = "..." * bool(left) + masking.show(lead)
         after = masking.show(line[column:right]) + "..." * (right < len(line))
         return Location(self.name, number, column + 1, path, before + after, len(before))
-
-
-def _touching(spans: list[masking.Span], start: int, end: int) -> list[masking.Span]:
-    first = bisect_right(spans, start, key=lambda span: span[1])
-    return spans[first : bisect_right(spans, end, key=lambda span: span[0])]
 
 
 _BLANKS = re.compile(r"[ \t]*")
@@ -115,11 +127,13 @@ def skip_blanks(text: str, offset: int) -> int:
     return match.end()
 
 
-def read_file(path: Path, limit: int = MAX_FILE_BYTES) -> SourceFile:
+def read_file(
+    path: Path, limit: int = MAX_FILE_BYTES, hint_for_pipe: str | None = _PIPE_HINT
+) -> SourceFile:
     try:
         # Opening a pipe that nobody writes to would wait for ever.
         if not stat.S_ISREG(path.stat().st_mode):
-            raise _unreadable(path, "it is not a regular file", "Pass '-' to read from a pipe.")
+            raise _unreadable(path, "it is not a regular file", hint_for_pipe)
         with path.open("rb") as stream:
             return read_stream(path, stream, limit)
     except OSError as error:
@@ -132,12 +146,12 @@ def read_stream(path: Path, stream: BinaryIO, limit: int = MAX_FILE_BYTES) -> So
         message = f"The file is larger than the limit of {limit >> 20} MiB."
         raise CannotRun(TOO_LARGE.at(Location(SourceFile(path, "").name), message))
     try:
-        return SourceFile(path, data.decode())
+        text = data.decode()
     except UnicodeDecodeError as error:
-        readable = data[: error.start].decode()
-        place = SourceFile(path, readable).locate(len(readable))._replace(excerpt=None)
-        message = "The file is not UTF-8, the only encoding that OpenClaw reads."
-        raise CannotRun(UNREADABLE.at(place, message, hint="Save it as UTF-8.")) from error
+        raise _not_utf8(path, data[: error.start].decode()) from error
+    if "\0" in text and (wide := _WIDE_TEXT.search(text)):
+        raise _not_utf8(path, text[: wide.start()])
+    return SourceFile(path, text)
 
 
 def refuse_slow_parse(file: SourceFile, length: int, language: str) -> None:
@@ -146,6 +160,12 @@ def refuse_slow_parse(file: SourceFile, length: int, language: str) -> None:
             f"The file holds more than the limit of {MAX_YAML_OR_TOML >> 20} MiB of {language}."
         )
         raise CannotRun(TOO_LARGE.at(Location(file.name), message))
+
+
+def _not_utf8(path: Path, readable: str) -> CannotRun:
+    place = SourceFile(path, readable).locate(len(readable))._replace(excerpt=None)
+    message = "The file is not UTF-8, the only encoding that OpenClaw reads."
+    return CannotRun(UNREADABLE.at(place, message, hint="Save it as UTF-8."))
 
 
 def _unreadable(path: Path, cause: str, hint: str | None = None) -> CannotRun:

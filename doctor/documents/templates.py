@@ -1,8 +1,8 @@
-"""Telling an unrendered template from a broken file."""
+"""Detects unrendered templates."""
 
 import re
 
-from doctor.documents.problems import SYNTAX, TEMPLATE
+from doctor.documents.problems import TEMPLATE
 from doctor.documents.source import SourceFile
 from doctor.findings import CannotRun, Location
 
@@ -26,7 +26,6 @@ _BARE_MARKER = re.compile(
     r"(?P<Jinja_or_Helm>\{[{%#])|(?P<ERB><%)|(?P<shell_style>(?<== )\$\{\w)"
     r"|\"[^\"\r\n{]*+\"|#.*"
 )
-_CONFLICT = re.compile(r"^<{7} ", re.M)
 _HINT = "Check what it renders, through 'codex-doctor validate -', and edit the template by hand."
 
 
@@ -35,8 +34,8 @@ def refuse_template_name(file: SourceFile) -> None:
         raise template_error(Location(file.name), kind)
 
 
-def refuse_if_template(file: SourceFile, offset: int) -> None:
-    """Call where parsing failed. Markers elsewhere may be a string's honest content."""
+def refuse_json5_template(file: SourceFile, offset: int) -> None:
+    """Raise if JSON5 failed to parse at a template marker. Elsewhere one may be content."""
     start = max(file.line_start(offset), offset - 80)
     end = min(file.next_line_start(offset), offset + 200)
     line = re.sub(r"\"(?:[^\"\\]|\\.)*\"|//.*", '""', file.text[start:end])
@@ -44,19 +43,11 @@ def refuse_if_template(file: SourceFile, offset: int) -> None:
         raise template_error(file.locate(offset), str(marker.lastgroup).replace("_", " "))
 
 
-def refuse_if_templated(file: SourceFile, start: int, end: int) -> None:
-    """Call when YAML or TOML is broken. A marker derails their parsers some lines later."""
+def refuse_template_marker(file: SourceFile, start: int, end: int) -> None:
+    """Raise if broken YAML or TOML has a template marker. Their parsers fail lines later."""
     for match in _BARE_MARKER.finditer(file.text, start, end):
         if match.lastgroup:
             raise template_error(file.locate(match.start()), match.lastgroup.replace("_", " "))
-
-
-def refuse_merge_conflict(file: SourceFile, start: int, end: int) -> None:
-    if marker := _CONFLICT.search(file.text, start, end):
-        place = file.locate(marker.start())
-        raise CannotRun(
-            SYNTAX.at(place, "A merge conflict is marked here.", "Resolve the conflict.")
-        )
 
 
 def template_error(location: Location, kind: str) -> CannotRun:

@@ -1,4 +1,4 @@
-"""Parsed values that know where they were written."""
+"""The syntax tree of a document: values and comments with their offsets."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn, Protocol
 
 from doctor.documents.problems import NOT_EDITABLE
-from doctor.documents.source import SourceFile
+from doctor.documents.source import NEWLINE, SourceFile
 from doctor.findings import Refusal
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ class Node:
         return self.document.is_one_line(self)
 
     def child(self, key: str) -> "Node | None":
-        """Of repeated keys the last wins."""
+        """The member with this key. Of repeated keys the last wins."""
         return next((child for child in reversed(self.children) if child.key == key), None)
 
     def lineage(self) -> Iterator["Node"]:
@@ -85,7 +85,8 @@ class Node:
         while pending:
             node = pending.pop()
             yield node
-            pending.extend(reversed(node.children))
+            if node.children:
+                pending.extend(reversed(node.children))
 
 
 class Comment(NamedTuple):
@@ -145,11 +146,15 @@ class Document:
         return part
 
     def is_one_line(self, node: Node) -> bool:
-        return self.file.line_number(node.start) == self.file.line_number(node.end)
+        return not NEWLINE.search(self.file.text, node.start, node.end)
 
     def is_filled_later(self, text: str) -> bool:
-        """Flux turns `$${NAME}` into a reference, and fills in forms that OpenClaw would not."""
+        """Whether the text has a variable that Flux fills in or unescapes before OpenClaw runs."""
         return self.is_rendered and bool(re.search(_FLUX_VARIABLE, text))
+
+    @property
+    def has_aliases(self) -> bool:
+        return False
 
     def origin(self, node: Node) -> Node:
         """The node that holds this one's text: another, if this is a YAML alias."""
@@ -159,7 +164,7 @@ class Document:
         """Whether the node's text stands for a value in another place too."""
         return False
 
-    def doubt(self, node: Node) -> str | None:
+    def ambiguity(self, node: Node) -> str | None:
         """Why programs disagree about this value, if they do."""
         return None
 

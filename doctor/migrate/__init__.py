@@ -1,1 +1,1 @@
-"""Rules that yield edits and know no file format."""
+"""Migrations of a config. They yield edits of values, and know no file format."""

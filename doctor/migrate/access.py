@@ -1,135 +1,198 @@
-"""Judging a migration's result as a whole, whichever rules brought it about."""
+"""Compares the access that two versions of a whole config grant."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
+from typing import Any, NamedTuple
 
-from doctor.config.load import Config
-from doctor.config.plugins import CODEX, LEGACY, POLICIES, TOOL_NAMES, naming, plugin_id
-from doctor.config.tree import Setting
-from doctor.findings import Finding, Refusal
-from doctor.migrate import notes
-from doctor.migrate.legacy import legacy_entry, tool_policies, was_running
+from doctor.config.tree import KeyPath, Setting, dotted
+from doctor.documents.harmless import shown_parts
+from doctor.editing.edits import canonical
+from doctor.findings import Code, Finding, Severity
+from doctor.migrate.permissions import Kind, Permission, Scale, permissions
 
+CHANGED = Code(
+    "access.changed",
+    Severity.INFO,
+    "An allow list, deny list, sandbox or exec policy is moved or changed.",
+)
+WIDER = Code(
+    "access.wider",
+    Severity.WARNING,
+    "OpenClaw's doctor makes a change that may grant more. It needs --allow-wider-access.",
+)
 
-def guard_access(before: Config, after: Config) -> Iterator[Finding]:
-    old, new = before.plugins, after.plugins
-    running = was_running(old)
-    if new.tools.on and not old.tools.on:
-        if not running:
-            raise _dormant_tools(before)
-        yield from _waking_policies(before, after)
-        yield from _policies_naming_codex(before)
-    if not running:
-        yield from _gains_of_an_idle_plugin(before, after)
-
-
-def _dormant_tools(before: Config) -> Refusal:
-    return Refusal(
-        notes.WOULD_WIDEN.at(
-            before.plugins.tools.setting.location,
-            "Agents have no supervision tools now, but allowing codex in place of "
-            "codex-supervisor would switch them on, since supervision.enabled is true.",
-            hint="Add codex to plugins.allow if you want them, or set supervision.enabled to "
-            "false if you do not. Then migrate again.",
-        )
-    )
+_MAX_ITEMS = 10
+_WORD = re.compile(r"[A-Z]?[a-z]+")
 
 
-def _waking_policies(before: Config, after: Config) -> Iterator[Finding]:
-    legacy = legacy_entry(before.plugins)
-    for name in POLICIES:
-        if legacy and after.plugins.policy(name) and (legacy / "config" / name).value is not True:
-            setting = before.plugins.supervision / name
-            yield notes.POLICY_ACTIVATED.at(
-                setting.location,
-                f"{setting.name} takes effect now. The legacy plugin ran without it.",
-                hint="Remove it if agents should not have it.",
-            )
+class Change(NamedTuple):
+    old: Permission | None
+    new: Permission | None
+    is_wider: bool
 
 
-def _policies_naming_codex(config: Config) -> Iterator[Finding]:
-    """In a tool policy a plugin's id stands for its tools, and codex is about to gain five."""
-    everywhere = config.root / "tools"
-    for names in tool_policies(config, CODEX):
-        policy, place = config.root.at(names.path[:-1]), naming(CODEX, names)[0].location
-        denials = (policy / "deny", everywhere / "deny")
-        if _covers_the_tools(*denials):
-            continue
-        if names.key == "deny":
-            yield notes.TOOLS_DENIED.at(
-                place,
-                f"{names.name} names codex, which now blocks the five supervision tools too.",
-                hint="To keep them, deny the plugin's other tools by name instead.",
-            )
-        elif _is_restrictive(policy, everywhere) and not _covers_the_tools(
-            policy / "allow", policy / "alsoAllow", *denials
-        ):
-            raise Refusal(
-                notes.WOULD_WIDEN.at(
-                    place,
-                    f"{names.name} names codex and not {LEGACY}. After the migration codex "
-                    "stands for the five supervision tools too, which this policy withholds now.",
-                    hint=f"Add {LEGACY} to this list to grant them, or to "
-                    f"{(policy / 'deny').name} to withhold them. Then migrate again.",
-                )
-            )
+def report_widening(
+    root: Setting, after: dict[str, Any], *, trust_renames: bool = False
+) -> Iterator[Finding]:
+    """Only a rule of our own is trusted to rename a setting without changing its meaning."""
+    for change in compare_access(root.written, after, trust_renames=trust_renames):
+        if change.is_wider:
+            yield _finding(WIDER, root, change, " That may grant more.")
+    yield from _lapsed_policies(root, after)
 
 
-def _is_restrictive(policy: Setting, everywhere: Setting) -> bool:
-    profile = (policy / "profile" or everywhere / "profile").value
-    return (
-        bool((policy / "allow").items) or profile not in (None, "full") or "sandbox" in policy.path
-    )
+def _lapsed_policies(root: Setting, after: dict[str, Any]) -> Iterator[Finding]:
+    """Tool policies that stay as they are, while their provider's models get other names."""
+    policies = [each for each in root.walk() if each.path[-2:-1] == ("byProvider",)]
+    gone = _providers(root.written) - _providers(after) if policies else ()
+    for policy in policies:
+        if policy.members and _provider_of(policy.key) in gone:
+            message = f"{policy.name} no longer applies, since its models are renamed."
+            yield WIDER.at(policy.location, f"{message} That may grant more.")
 
 
-def _covers_the_tools(*lists: Setting) -> bool:
-    names = {plugin_id(item.value) or "" for each in lists for item in each.items}
-    return bool(names & {LEGACY, "group:plugins"}) or all(
-        any(fnmatchcase(tool, name) for name in names) for tool in TOOL_NAMES
-    )
+def _providers(value: Any) -> set[str]:
+    """What stands before the slash in any key or string, as in a model's name."""
+    if isinstance(value, dict):
+        value = [[key, member] for key, member in value.items() if key != "byProvider"]
+    if isinstance(value, list):
+        return set().union(*map(_providers, value))
+    return {_provider_of(value)} if isinstance(value, str) and "/" in value else set()
 
 
-def _gains_of_an_idle_plugin(before: Config, after: Config) -> Iterator[Finding]:
-    """Mentions of a plugin that was not running, which now concern one that is."""
-    old, new = before.plugins, after.plugins
-    if new.active.on and not old.active.on:
-        yield notes.NOW_IN_EFFECT.at(
-            old.allow.location,
-            f"plugins.allow now names codex in place of {LEGACY}, which was not running. "
-            "The codex plugin loads, with its session catalog and without agent tools.",
-            hint="Set plugins.entries.codex.enabled to false if you do not want it.",
-        )
-    if not new.tools.on:
-        return
-    for item in naming(LEGACY, old.deny)[:1]:
-        yield notes.DENIAL_IDLE.at(
-            item.location,
-            f"plugins.deny named {LEGACY}, but agents have the same tools through supervision.",
-            hint="Set supervision.enabled to false if they should not.",
-        )
-    for names in tool_policies(before) if old.legacy_entries else ():
-        if names.key != "deny":
-            yield notes.NOW_IN_EFFECT.at(
-                naming(LEGACY, names)[0].location,
-                f"{names.name} allowed the tools of {LEGACY}, which was not running. "
-                "Supervision is on, so it now grants them.",
-                hint="Take the five names out if agents should not have them.",
-            )
+def _provider_of(name: str) -> str:
+    return name.partition("/")[0].strip().lower()
 
 
-def require_known_lists(config: Config) -> None:
-    """A list that depends on a variable can say something else where OpenClaw runs."""
-    plugins = config.plugins
-    entry = legacy_entry(plugins)
-    lists = (plugins.allow, plugins.deny)
-    for item in (item for names in (*lists, *tool_policies(config)) for item in names.items):
-        if item.substituted is not None and plugin_id(item.value) == LEGACY:
-            message = f"{item.name} names {LEGACY} through a variable, which an edit would lose."
-            hint = "Write the name itself, or take it out of the variable. Then migrate again."
-            raise Refusal(notes.VARIABLE_LIST.at(item.location, message, hint))
-    if entry and (entry / "enabled").value is True:
-        for item in (item for names in lists for item in names.items):
-            if config.awaits_variable(item):
-                message = f"Whether {LEGACY} ran depends on {item.name}, whose variable is unset."
-                hint = "Set the variable as it is where OpenClaw runs. Then migrate again."
-                raise Refusal(notes.VARIABLE_LIST.at(item.location, message, hint))
+def report_changes(root: Setting, after: dict[str, Any]) -> list[Finding]:
+    return [_finding(CHANGED, root, change) for change in compare_access(root.written, after)]
+
+
+def compare_access(
+    before: dict[str, Any], after: dict[str, Any], *, trust_renames: bool = False
+) -> Iterator[Change]:
+    old, new = permissions(before), permissions(after)
+    arrivals: defaultdict[tuple[Any, ...], list[KeyPath]] = defaultdict(list)
+    for name in new.keys() - old.keys():
+        arrivals[_meaning(new[name])].append(name)
+    moved: set[KeyPath] = set()
+    for name, was in old.items():
+        now = new.get(name)
+        if now is None:
+            # A section that is gone as a whole has no scope to keep to.
+            places = sorted(arrivals[_meaning(was)], key=str)
+            places = [p for p in places if _scope(p) == _scope(name) or name[0] not in after]
+            if places := [p for p in places if trust_renames or _says_the_same(name, p)]:
+                place = next((each for each in places if each not in moved), places[0])
+                moved.add(place)
+                yield Change(was, new[place], False)
+                continue
+        if now is None or _meaning(was) != _meaning(now):
+            yield Change(was, now, _is_wider(was, now, new))
+        elif was.path[-1] != now.path[-1]:
+            yield Change(was, now, False)
+    for name, now in new.items():
+        if name not in old and name not in moved:
+            yield Change(None, now, _is_wider(None, now, old))
+
+
+def _meaning(permission: Permission) -> tuple[Any, ...]:
+    value = permission.value
+    is_set = isinstance(value, list) and permission.kind is not Kind.OTHER
+    text = frozenset(map(canonical, value)) if is_set else canonical(value)
+    return permission.kind, permission.scale, text
+
+
+def _says_the_same(old: KeyPath, new: KeyPath) -> bool:
+    """Whether a move only rearranges a name's words. With other words it may mean another thing."""
+
+    def words(*keys: str | int) -> set[str]:
+        return {word.lower() for key in keys for word in _WORD.findall(str(key))} - {"dangerously"}
+
+    return words(old[-1]) <= words(*new) and words(new[-1]) <= words(*old)
+
+
+def _scope(name: KeyPath) -> KeyPath:
+    """The agent, account, plugin or section to which a setting applies."""
+    if name[:1] == ("channels",):
+        return name[:4] if name[2:3] == ("accounts",) and name[3:4] != ("default",) else name[:2]
+    if name[:2] in (("agents", "entries"), ("plugins", "entries"), ("mcp", "servers")):
+        return name[:3]
+    return name[:2] if len(name) > 2 else name[:1]
+
+
+def _is_wider(
+    old: Permission | None, new: Permission | None, others: dict[KeyPath, Permission]
+) -> bool:
+    """Whether a change grants more.
+
+    `others` are the permissions of the config in which the setting is absent.
+    """
+    known = old or new
+    assert known
+    if known.kind is Kind.OTHER or (old and new and _meaning(old)[:2] != _meaning(new)[:2]):
+        return True
+    if scale := known.scale:
+        before, after = ([p.value] if p else _when_absent(scale, others) for p in (old, new))
+        return max(map(scale.values.index, after)) > min(map(scale.values.index, before))
+    was, now = (set(map(canonical, p.value)) if p else set() for p in (old, new))
+    if known.kind is Kind.DENY:
+        return bool(was - now)
+    if known.kind is Kind.ONLY:
+        # Without a list of its own, an agent may come under a stricter one.
+        inherited = [
+            set(map(canonical, p.value))
+            for p in others.values()
+            if not was and p.kind is Kind.ONLY and p.path[:2] == ("agents", "defaults")
+            if known.path[-2:-1] == ("modelPolicy",)
+        ]
+        return any(not now or not now <= limit for limit in filter(None, (was, *inherited)))
+    is_lifted = (old and not new) or (was and not now)
+    return bool(now - was or (known.kind is Kind.ALLOW and is_lifted))
+
+
+def _when_absent(scale: Scale, others: dict[KeyPath, Permission]) -> list[Any]:
+    """What may be in effect: the default, or a value inherited from elsewhere."""
+    if scale.default is None:
+        return list(scale.values)
+    return [scale.default, *(other.value for other in others.values() if other.scale == scale)]
+
+
+def _finding(code: Code, root: Setting, change: Change, remark: str = "") -> Finding:
+    known = change.old or change.new
+    assert known
+    path = known.path
+    while path and not root.at(path):
+        path = path[:-1]
+    place = root.at(path).location._replace(path=dotted(known.path))
+    return code.at(place, f"{dotted(known.path)} {_describe(*change[:2])}.{remark}")
+
+
+def _describe(old: Permission | None, new: Permission | None) -> str:
+    if not new:
+        return "is removed"
+    if not old:
+        return f"is set to {_shown(new, new.value)}"
+    if _meaning(old) == _meaning(new):
+        return f"becomes {dotted(new.path)}, and means the same"
+    if isinstance(old.value, list) and isinstance(new.value, list):
+        was, now = (set(map(canonical, each.value)) for each in (old, new))
+        gained = [item for item in new.value if canonical(item) not in was]
+        lost = [item for item in old.value if canonical(item) not in now]
+        parts = [f"gains {_shown(new, gained)}"] * bool(gained)
+        return " and ".join(parts + [f"loses {_shown(old, lost)}"] * bool(lost)) or "is reordered"
+    return f"changes from {_shown(old, old.value)} to {_shown(new, new.value)}"
+
+
+def _shown(permission: Permission, value: Any) -> str:
+    if isinstance(value, list):
+        items = [_shown(permission, item) for item in value[:_MAX_ITEMS]]
+        more = f" and {len(value) - _MAX_ITEMS} more" * (len(value) > _MAX_ITEMS)
+        return ", ".join(items) + more or "an empty list"
+    keys = tuple(key for key in permission.path if isinstance(key, str))
+    # The keys of `models` are model names.
+    keys = ("model",) if keys[-1] == "models" or "modelPolicy" in keys else keys
+    is_harmless = permission.scale or value in ("*", None) or isinstance(value, bool)
+    is_harmless = is_harmless or list(shown_parts(keys, str(value))) == [(0, len(str(value)))]
+    return canonical(value) if is_harmless else "***"

@@ -1,17 +1,18 @@
-"""Guarding the other configs that include a file which a migration changes."""
+"""Guards the other configs that include a file which a migration changes."""
 
-import json
 from collections.abc import Sequence
 
 from doctor.config.load import ConfigFile
-from doctor.config.revision import Revision
+from doctor.editing.edits import canonical
+from doctor.editing.revision import Revision
 from doctor.findings import Finding, Location, Refusal
 from doctor.migrate import notes
-from doctor.migrate.plan import Rule, make_plan
+from doctor.migrate.engine import make_plan
+from doctor.migrate.migration import Migration
 
 
 def guard_other_config(
-    revision: Revision, other: ConfigFile, rules: Sequence[Rule]
+    revision: Revision, other: ConfigFile, migrations: Sequence[Migration]
 ) -> Finding | None:
     """Refuse unless the other config ends up the same whichever of the two goes first."""
     texts = {source.path.resolve(): text for source, text in revision.steps}
@@ -20,7 +21,9 @@ def guard_other_config(
         return None
     place, name = Location(next(iter(shared)).name), other.source.name
     try:
-        alone, second = (make_plan(each, rules).revision for each in (other, other.reread(shared)))
+        alone, second = (
+            make_plan(each, migrations).revision for each in (other, other.reread(shared))
+        )
         agree = _outcome(alone) == _outcome(second)
     except Refusal:
         agree = False
@@ -41,4 +44,4 @@ def guard_other_config(
 
 def _outcome(revision: Revision) -> str:
     values = [config.root.written for config in revision.after.configs]
-    return json.dumps(values, sort_keys=True, default=str)
+    return canonical(values)

@@ -1,1 +1,1 @@
-"""Switching supervision on, where that is possible and allowed."""
+"""Switches supervision on, and installs the plugins that it and the hook need."""

@@ -1,4 +1,4 @@
-"""Which inference backend to check: the one that the flags name, else the config's. No I/O."""
+"""Chooses the inference backend to check, from the flags or else the config. No I/O."""
 
 import re
 from dataclasses import dataclass, field
@@ -9,7 +9,7 @@ from doctor.config.homes import default_agent
 from doctor.config.load import Config
 from doctor.config.settings import SecretRef
 from doctor.config.tree import Setting
-from doctor.documents.masking import redact
+from doctor.documents.masking import show_url
 from doctor.onboarding.backend_failures import INCOMPLETE, UNAUTHORIZED, BackendFailed
 from doctor.onboarding.backend_flags import BackendFlags, Kind
 
@@ -42,7 +42,7 @@ _CODEX_API = "openai-chatgpt-responses"
 
 
 def choose_backend(config: Config, flags: BackendFlags) -> Backend:
-    """Raises BackendFailed if what is given does not describe one that we can check."""
+    """Choose the backend. Raises BackendFailed if it is not one that we can check."""
     if flags.kind:
         return _from_flags(config, flags, Kind(flags.kind))
     reference, label = (flags.model, flags.model) if flags.model else _primary_model(config)
@@ -61,7 +61,7 @@ def _from_flags(config: Config, flags: BackendFlags, kind: Kind) -> Backend:
     vendor = _VENDORS[kind.partition("-")[0]]
     key = _key(config, flags, None, vendor)
     url = flags.base_url or _vendors_url(vendor, key)
-    return Backend(kind, flags.model, f"{flags.model} at {redact(url)}", url, key)
+    return Backend(kind, flags.model, f"{flags.model} at {show_url(url)}", url, key)
 
 
 def _from_config(config: Config, flags: BackendFlags, reference: str, label: str) -> Backend:
@@ -97,10 +97,10 @@ def _from_config(config: Config, flags: BackendFlags, reference: str, label: str
         # Any header may be a credential, so like the key they stay with the stored address.
         for layer in reversed([] if flags.base_url else layers)
         for header in (layer / "headers").members
-        if (secret := secret_of(header))
+        if (secret := secret_of(config, header))
     }
     url = url or (_vendors_url(vendor, key or headers) if vendor else "")
-    label = f"{label} at {redact(flags.base_url or address.written or url)}"
+    label = f"{label} at {show_url(flags.base_url or address.written or url)}"
     return Backend(kind, model, label, url, key, tuple(headers.items()))
 
 
@@ -119,7 +119,7 @@ def _codex(flags: BackendFlags, model: str | None, label: str | None) -> Backend
 
 
 def _primary_model(config: Config) -> tuple[str | None, str | None]:
-    """The default agent's model, and the same as it is written."""
+    """The default agent's model, with its variables filled in and as written."""
     for holder in _holders(config):
         for setting in (holder / "model", holder / "model" / "primary"):
             if setting.text:
@@ -153,7 +153,7 @@ def _key(
     # A key goes only to the address that it was stored for.
     if flags.base_url:
         return None
-    if written and (secret := secret_of(written)):
+    if written and (secret := secret_of(config, written)):
         # OpenClaw also takes a variable's bare name here.
         is_name = isinstance(secret, str) and re.fullmatch(r"[A-Z][A-Z0-9_]*", secret)
         return (is_name and environment.get(str(secret))) or secret

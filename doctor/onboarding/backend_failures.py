@@ -1,4 +1,4 @@
-"""The ways a backend's check fails, whichever API it speaks."""
+"""Defines the findings of a failed backend check."""
 
 from doctor.findings import Code, DoctorError, Severity
 

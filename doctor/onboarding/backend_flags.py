@@ -1,11 +1,11 @@
-"""What a caller may say about the backend. Light, since `--help` imports it."""
+"""Defines the options that choose a backend. It imports little, since `--help` needs it."""
 
 from enum import StrEnum
 from typing import NamedTuple
 
 
 class Kind(StrEnum):
-    """But for `codex`, these are the values of OpenClaw's `models.providers.*.api`."""
+    """The kinds of backend: `codex`, and the values of OpenClaw's `models.providers.*.api`."""
 
     CODEX = "codex"
     RESPONSES = "openai-responses"

@@ -1,4 +1,4 @@
-"""One tiny request to an OpenAI-style or Anthropic API."""
+"""Checks an OpenAI-style or Anthropic API with one small request."""
 
 import json
 import re
@@ -36,7 +36,7 @@ def check_over_http(
     secrets: Iterable[str],
     seconds: float,
 ) -> None:
-    """Blocks. Raises BackendFailed, or TimeoutError."""
+    """Send the request, blocking. Raises BackendFailed, or TimeoutError."""
     call = _call(backend, key, headers)
     # A server repeats a credential without the scheme before it, such as `Bearer`.
     bare = (value.strip().partition(" ")[2].strip() for value in headers.values())
@@ -108,7 +108,7 @@ def _post(call: _Call, seconds: float) -> tuple[int, object]:
 
 
 def _opener(url: str) -> urllib.request.OpenerDirector:
-    """It returns any status and follows no redirect, which would carry the key elsewhere."""
+    """An opener that returns any status and follows no redirect, which would leak the key."""
     parts = urlsplit(url)
     if not (re.match(r"https?://[^\s@]+$", url, re.I) and parts.hostname and parts.port != 0):
         raise ValueError

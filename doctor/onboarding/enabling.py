@@ -1,40 +1,46 @@
-"""The edit that switches supervision on, and the choices of the user's that stand against it."""
+"""Plans the edit that switches supervision on, unless the config has chosen against it."""
 
 from collections.abc import Iterator
 
-from doctor.checks.outlook import check_outlook
-from doctor.config.edits import Edit, Put
+from doctor.checks.planned import check_planned
 from doctor.config.load import ConfigFile
 from doctor.config.plugins import LEGACY, POLICIES, Plugins, naming
-from doctor.config.revision import Revision
+from doctor.editing.edits import Edit, Put
+from doctor.editing.revision import Revision
 from doctor.findings import Code, Finding, Severity
-from doctor.migrate.plan import Plan, make_plan
+from doctor.migrate.engine import Plan, make_plan
+from doctor.migrate.supervisor.migration import SUPERVISOR
 from doctor.onboarding.results import Reason, Skip
 
 POLICY_WAKES = Code(
     "onboard.policy-takes-effect",
     Severity.WARNING,
-    "A policy that the config already sets takes effect once supervision is on.",
+    "An existing policy takes effect with supervision.",
 )
+# OpenClaw's Gateway does not start without a mode, nor in a container without a bind or a token.
+_NEW_GATEWAY = {"mode": "local", "bind": "loopback"}
 
 
 def plan_enabling(loaded: ConfigFile) -> Plan:
-    """Migration and switches as one revision, which is empty if both are done. Raises Skip."""
+    """Plan the migration and the switches as one revision, which may be empty. Raises Skip."""
     if len(loaded.configs) != 1:
         raise Skip(Reason.CONFIG_INVALID, "The file holds several configs.")
-    migration, notes = make_plan(loaded)
+    migration, notes = make_plan(loaded, [SUPERVISOR])
     before, migrated = loaded.configs[0].plugins, migration.after.configs[0].plugins
-    _respect_choices(before, migrated)
+    _skip_if_switched_off(before, migrated)
     # Judged before our edit too, which would paper over a `supervision: false`.
     _require_valid(migration)
     if migrated.tools.on:
         return Plan(migration, notes)
-    revision = migration.then([[list(_switches(migrated))]])
+    gateway = [] if loaded.source.exists else [Put(("gateway",), _NEW_GATEWAY)]
+    revision = migration.then([[[*gateway, *_switches(migrated)]]])
     _require_valid(revision)
-    return Plan(revision, [*notes, *_waking_policies(before, revision.after.configs[0].plugins)])
+    return Plan(
+        revision, [*notes, *_policies_taking_effect(before, revision.after.configs[0].plugins)]
+    )
 
 
-def _respect_choices(before: Plugins, migrated: Plugins) -> None:
+def _skip_if_switched_off(before: Plugins, migrated: Plugins) -> None:
     active = migrated.active
     if not active.on:
         reasons = {
@@ -57,7 +63,7 @@ def _respect_choices(before: Plugins, migrated: Plugins) -> None:
 
 
 def _require_valid(revision: Revision) -> None:
-    if errors := [each for each in check_outlook(revision) if each.severity is Severity.ERROR]:
+    if errors := [each for each in check_planned(revision) if each.severity is Severity.ERROR]:
         raise Skip(Reason.CONFIG_INVALID, "The config has errors. Correct them first.", *errors)
 
 
@@ -67,7 +73,7 @@ def _switches(plugins: Plugins) -> Iterator[Edit]:
     yield Put((plugins.supervision / "enabled").path, True, first=True)
 
 
-def _waking_policies(before: Plugins, after: Plugins) -> Iterator[Finding]:
+def _policies_taking_effect(before: Plugins, after: Plugins) -> Iterator[Finding]:
     for name in filter(after.policy, POLICIES):
         message = f"{name} is already set in the config, and takes effect with supervision."
         hint = "Remove it if agents should not have it."

@@ -1,4 +1,4 @@
-"""Onboarding, step by step. The config is written last, so whatever fails leaves it untouched."""
+"""Runs the steps of onboarding. The config is written last, so a failure leaves it untouched."""
 
 import asyncio
 import os
@@ -9,19 +9,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from doctor.bundle.installed import verify_installed
-from doctor.config import saving
 from doctor.config.environment import Environment
 from doctor.config.load import ConfigFile, load_file, load_source
-from doctor.config.revision import Revision
-from doctor.config.sharing import Sharing
 from doctor.config.variables import with_dotenv_files
 from doctor.documents.formats import format_of
 from doctor.documents.source import STANDARD_INPUT, SourceFile
+from doctor.editing import saving
+from doctor.editing.revision import Revision
+from doctor.editing.sharing import Sharing
 from doctor.findings import DoctorError, Finding
 from doctor.onboarding.backend import probe_backend
 from doctor.onboarding.backend_flags import BackendFlags
+from doctor.onboarding.codex_plugin import check_installable, install_plugin
 from doctor.onboarding.enabling import plan_enabling
-from doctor.onboarding.installing import check_installable, install_plugin
 from doctor.onboarding.results import Onboarded, Reason, Skip
 from doctor.probes.native import MISSING, probe_native
 from doctor.probes.outcome import TITLES, Line, Outcome
@@ -137,7 +137,7 @@ def _skipping(reason: Reason, message: str) -> Iterator[None]:
 
 
 def _require_own_files(revision: Revision) -> None:
-    """Editing a file that a neighbour includes would switch supervision on there too."""
+    """Refuse to edit a file that another config includes, which would be switched on too."""
     own = revision.before.source.path
     sharing = Sharing(revision.before.environment, None)
     sharing.learn_neighbours(own)

@@ -1,4 +1,4 @@
-"""How onboarding ends. schemas/onboard.schema.json describes the same."""
+"""Defines the results of onboarding, as schemas/onboard.schema.json describes them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,81 +1,77 @@
-"""Codex's own `config.toml`. If it is broken, the App Server quietly starts on defaults."""
+"""Checks the `config.toml` of each Codex home: its syntax, then what Codex makes of it."""
 
+import asyncio
+import math
 import os
 import re
-import tomllib
+from functools import partial
 from pathlib import Path
 
-from doctor.config.load import Config
-from doctor.documents.source import BOM, SourceFile, read_file
-from doctor.findings import CannotRun, Code, Finding, Location, Severity
+from doctor.config.settings import Connection
+from doctor.findings import Code, Finding, Location
+from doctor.probes.config_syntax import BROKEN, CONSEQUENCE, check_codex_config
+from doctor.probes.config_warnings import check_warnings, locate_key
+from doctor.probes.context import Context
 from doctor.probes.home import homes_in_use
 from doctor.probes.outcome import Outcome
 from doctor.probes.quoting import quoted
+from doctor.probes.waiting import in_thread
+from doctor.runtime.app_server.client import Client
+from doctor.runtime.app_server.codex_settings import read_config
+from doctor.runtime.app_server.errors import AppServerError, RetiredSetting, StorageFailed
 
-BROKEN = Code(
-    "codex-config.broken",
-    Severity.ERROR,
-    "Codex's config.toml cannot be read or is not TOML, so Codex runs on its defaults.",
-)
-
-_CONSEQUENCE = "Codex would ignore the whole file and run on its defaults."
-_POSITION = re.compile(r" at line \d+ col \d+$")
-_REPEAT = re.compile(r"(?:twice|overwrite|redefine|Duplicate|mutate).*line (\d+),")
-_WINDOWS_PATH = re.compile(r'"(?:[A-Za-z]:|\.{1,2}|%\w+%)?\\')
+# Codex's complaint may quote the value. One that is no plain word could be a secret.
+_VALUE = re.compile(r'(?<=string )".*"|(?<=variant )`(?![a-z_-]{1,24}`)[^`]*`')
+_KEY = re.compile(r"\sin `([^`]+)`\s*$")
 
 
-def probe_codex_config(config: Config) -> Outcome:
-    homes = [home for home in homes_in_use(config) if os.path.lexists(home / "config.toml")]
-    if not homes:
+async def probe_codex_config(context: Context) -> Outcome:
+    files = await in_thread(partial(_existing_files, context))
+    if not files:
         return Outcome("none, so Codex uses its defaults", skipped=True)
-    if findings := [finding for home in homes if (finding := check_codex_config(home))]:
-        return Outcome(f"broken at {', '.join(str(f.location) for f in findings)}", findings)
-    return Outcome(", ".join(str(home / "config.toml") for home in homes))
+    outcomes = await asyncio.gather(*(_check(context, file) for file in files))
+    findings = [finding for outcome in outcomes for finding in outcome.findings]
+    summary = ", ".join(outcome.summary for outcome in outcomes)
+    return Outcome(summary, findings, any(outcome.skipped for outcome in outcomes))
 
 
-def check_codex_config(home: Path) -> Finding | None:
-    path = home / "config.toml"
-    if not os.path.lexists(path):
-        return None
+def rejection(code: Code, error: AppServerError, file: Path | None) -> Finding:
+    words = quoted(_VALUE.sub("***", error.detail))
+    message = f"Codex rejects its config.toml: {words}. {CONSEQUENCE}"
+    place = Location(str(file)) if file else None
+    if file and (key := _KEY.search(error.detail)):
+        place = locate_key(file, key[1]) or place
+    return code.at(place, message, "Correct or remove that setting.")
+
+
+def _existing_files(context: Context) -> list[Path]:
+    files = (home / "config.toml" for home in homes_in_use(context.config))
+    return list(filter(os.path.lexists, files))
+
+
+async def _check(context: Context, file: Path) -> Outcome:
+    if broken := await in_thread(partial(check_codex_config, file.parent)):
+        return Outcome(f"broken at {broken.location}", [broken])
+    connection = context.connection_to(file.parent)
+    if isinstance(connection, str):
+        return Outcome(f"{file} (syntax only: {connection})", skipped=True)
     try:
-        text = read_file(path).text
-    except CannotRun as error:
-        message = str(error).replace("OpenClaw", "Codex")
-        return BROKEN.at(error.finding.location, message, "Make it a readable UTF-8 file.")
-    # tomlkit rejects a BOM, which Codex accepts, and counts lines rightly only with plain breaks.
-    text = re.sub("[\x85\u2028\u2029]", "?", text.removeprefix(BOM).replace("\r\n", "\n"))
-    return _check_syntax(SourceFile(path, text))
+        client = await _client_that_read(context, connection, file)
+        settings = await read_config(client, context.seconds)
+    except AppServerError as error:
+        if not isinstance(error, StorageFailed | RetiredSetting):
+            return Outcome(f"{file} (syntax only: Codex did not answer)", skipped=True)
+        if connection == context.supervision and "app-server" in context.probes:
+            return Outcome(f"{file} (rejected: see App Server)", skipped=True)
+        return Outcome(f"{file} (rejected)", [rejection(BROKEN, error, file)])
+    findings = check_warnings(client.config_warnings, settings, file)
+    return Outcome(str(file), sorted(findings, key=lambda each: each.location.line or math.inf))
 
 
-def _check_syntax(source: SourceFile) -> Finding | None:
-    try:
-        tomllib.loads(source.text)
-    except (ValueError, RecursionError) as error:
-        repeat = _REPEAT.search(str(error))
-    else:
-        return None
-
-    # Only tomlkit knows TOML 1.1, as Codex does, so the verdict is its own. It notices a repeat
-    # only at the end of the table, though, where tomllib names the line.
-    import tomlkit
-    from tomlkit.exceptions import TOMLKitError
-
-    try:
-        tomlkit.parse(source.text)
-    except (TOMLKitError, RecursionError) as error:
-        cause = quoted(_POSITION.sub("", str(error)))
-        line, column = getattr(error, "line", None), getattr(error, "col", 0)
-    else:
-        return None
-    if repeat:
-        line, column = int(repeat[1]), 0
-    place, hint = Location(source.name), "Correct it, then run codex-doctor again."
-    if line:
-        lines = source.text.split("\n")
-        line = min(line, len(lines))
-        place = source.locate(sum(len(each) + 1 for each in lines[: line - 1]) + column)
-        if _WINDOWS_PATH.search(lines[line - 1]) and not repeat:
-            hint = r"Write a Windows path in single quotes, as in 'C:\Users\me'."
-    if repeat or "already exists" in cause:
-        hint = "A table or key may stand only once. Merge this one into the first."
-    return BROKEN.at(place, f"This is not valid TOML: {cause}. {_CONSEQUENCE}", hint)
+async def _client_that_read(context: Context, connection: Connection, file: Path) -> Client:
+    """A Codex that started after the file last changed. It gives its warnings only at start."""
+    if connection == context.supervision:
+        client = await context.pool.client(connection, timeout=context.seconds)
+        if client.opened_at > file.stat().st_ctime:
+            return client
+    return await context.own_pool.client(connection, timeout=context.seconds)

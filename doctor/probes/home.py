@@ -1,4 +1,4 @@
-"""The Codex homes that the config leads to."""
+"""Checks that the Codex homes in use are folders that Codex can read and write."""
 
 import os
 from collections.abc import Iterator
@@ -10,15 +10,9 @@ from doctor.config.load import Config
 from doctor.findings import Code, Finding, Severity
 from doctor.probes.outcome import Outcome
 
-UNUSABLE = Code(
-    "home.unusable",
-    Severity.ERROR,
-    "The user's Codex home is not a folder that Codex can read and write.",
-)
+UNUSABLE = Code("home.unusable", Severity.ERROR, "Codex cannot use the user's home.")
 EXTRA_UNUSABLE = Code(
-    "home.extra-unusable",
-    Severity.WARNING,
-    "One of sessionCatalog.homes is not a folder that Codex can read and write.",
+    "home.extra-unusable", Severity.WARNING, "Codex cannot use one of sessionCatalog.homes."
 )
 
 

@@ -1,4 +1,4 @@
-"""Is Codex itself installed on this machine?"""
+"""Finds the user's own Codex, on PATH or in a macOS app, and checks its version."""
 
 import os
 import re
@@ -17,25 +17,25 @@ from doctor.runtime.app_server.wire import OLDEST_VERSION
 MISSING = Code(
     "codex.missing",
     Severity.WARNING,
-    "No native Codex is on PATH or in a macOS app. The one that we bundle does not count.",
+    "No native Codex is installed. The one that we bundle does not count.",
 )
-NOT_WORKING = Code(
-    "codex.not-working", Severity.WARNING, "The native Codex did not state its version."
-)
+NOT_WORKING = Code("codex.not-working", Severity.WARNING, "The native Codex states no version.")
 TOO_OLD = Code(
     "codex.too-old",
     Severity.WARNING,
-    "The native Codex is too old to serve as an endpoint or as appServer.command.",
+    "The native Codex is too old. It cannot serve as an endpoint or as appServer.command.",
 )
 
 VERSION_DEADLINE = 5.0
 _APPS = ("ChatGPT.app", "Codex.app", "Codex Beta.app")
+# Newest layout first.
+_IN_APP = ("codex-cli/CodexCLI.app/Contents/MacOS/codex", "codex-cli/bin/codex", "codex")
 _VERSION = re.compile(r"codex\S* (?P<all>(\d{1,9})\.(\d{1,9})\.(\d{1,9})[\w.+-]{0,64})", re.A)
 _INSTALL = "npm install -g @openai/codex"
 
 
 def on_path(name: str, environment: Environment) -> Iterator[Path]:
-    """Relative entries are passed over: they would run whatever this folder holds."""
+    """Find a program on PATH. Relative entries are skipped: they depend on the working folder."""
     for folder in (environment.get("PATH") or "").split(os.pathsep):
         if Path(folder).is_absolute() and (found := shutil.which(name, path=folder)):
             yield Path(found)
@@ -45,8 +45,8 @@ def find_native(environment: Environment, platform: str = sys.platform) -> Path 
     candidates = list(on_path("codex", environment))
     if platform == "darwin":
         folders = (Path("/Applications"), environment.user_home / "Applications")
-        apps = (folder / app / "Contents/Resources/codex" for app in _APPS for folder in folders)
-        candidates += filter(shutil.which, apps)
+        resources = [folder / app / "Contents/Resources" for app in _APPS for folder in folders]
+        candidates += filter(shutil.which, (each / name for each in resources for name in _IN_APP))
     return next((path for path in candidates if "codex_cli_bin" not in path.resolve().parts), None)
 
 
@@ -59,7 +59,7 @@ async def probe_native(environment: Environment, seconds: float = VERSION_DEADLI
 
     # Even `--version` creates a Codex home, unless it is given one that cannot be.
     environ = {**environment.variables, "CODEX_HOME": os.devnull}
-    status, output = await run_command([path, "--version"], environ, seconds)
+    status, output, _ = await run_command([path, "--version"], environ, seconds)
     version = _VERSION.search(output)
     if status != 0 or not version:
         message = f"{path} did not state its version: {quoted(output) or 'it printed nothing'}."

@@ -1,4 +1,4 @@
-"""What a probe reports: one line of the checklist, and the findings behind it."""
+"""Defines a probe's result: one line of the checklist, and its findings."""
 
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
@@ -13,9 +13,11 @@ TITLES = {
     "home": "Codex home",
     "codex-config": "config.toml",
     "app-server": "App Server",
+    "index": "Session index",
     "login": "Login",
     "endpoints": "Endpoints",
     "store": "Chats",
+    "nodes": "Nodes",
     "package": "Codex plugin",
     "bundle": "Bundle",
 }
@@ -38,7 +40,7 @@ class Outcome(NamedTuple):
 
 
 class Line(NamedTuple):
-    """An outcome under its name."""
+    """One line of the checklist: a probe's id, title and outcome."""
 
     id: str
     title: str

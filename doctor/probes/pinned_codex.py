@@ -1,4 +1,4 @@
-"""The Codex that an installed `@openclaw/codex` would start. Only `package.json` files are read."""
+"""Checks the Codex that an installed `@openclaw/codex` pins, from `package.json` files."""
 
 import json
 import os
@@ -7,22 +7,19 @@ import re
 import sys
 from pathlib import Path
 
-from doctor.config.packages import CODEX_PACKAGE, field
+from doctor.documents.plain import field
 from doctor.documents.source import BOM, read_file
 from doctor.findings import CannotRun, Code, Finding, Location, Severity
+from doctor.packages.archive import CODEX_PACKAGE
 
 CODEX_MISSING = Code(
-    "package.codex-missing", Severity.ERROR, "The plugin's own Codex is not installed beside it."
+    "package.codex-missing", Severity.ERROR, "The plugin's Codex is not installed."
 )
 CODEX_MISMATCH = Code(
-    "package.codex-mismatch",
-    Severity.ERROR,
-    "The plugin would start another version of Codex than the one that it pins.",
+    "package.codex-mismatch", Severity.ERROR, "The plugin's Codex is not the pinned version."
 )
 WRONG_PLATFORM = Code(
-    "package.wrong-platform",
-    Severity.ERROR,
-    "The plugin's Codex has no binary for this platform.",
+    "package.wrong-platform", Severity.ERROR, "The plugin's Codex is for another platform."
 )
 
 REINSTALL = "Install it again on this machine: openclaw plugins install --force @openclaw/codex"
@@ -31,7 +28,7 @@ _PROCESSORS = {"x86_64": "x64", "amd64": "x64", "aarch64": "arm64"}
 
 
 def this_platform() -> str:
-    """As npm names it, such as `linux-x64`."""
+    """This platform as npm names it, such as `linux-x64`."""
     processor = machine.machine().lower()
     return f"{sys.platform}-{_PROCESSORS.get(processor, processor)}"
 
@@ -47,7 +44,7 @@ def package_field(folder: Path, *keys: str) -> str | None:
 
 
 def resolve_package(name: str, start: Path) -> Path | None:
-    """Where Node would find it: in the nearest `node_modules`, links having been followed."""
+    """Find a package as Node does: in the nearest `node_modules` above the real path."""
     real = start.resolve()
     folders = (folder / "node_modules" / name for folder in (real, *real.parents))
     return next((folder for folder in folders if os.access(folder / "package.json", os.F_OK)), None)

@@ -1,4 +1,4 @@
-"""OpenClaw and its installed `@openclaw/codex`, found without starting OpenClaw, which is slow."""
+"""Finds and checks the installed `@openclaw/codex`, without the delay of starting OpenClaw."""
 
 import os
 import re
@@ -7,16 +7,14 @@ from pathlib import Path
 
 from doctor.config.environment import Environment
 from doctor.config.load import Config
-from doctor.config.packages import PLUGIN_PACKAGE
 from doctor.findings import Code, Finding, Location, Severity
+from doctor.packages.archive import PLUGIN_PACKAGE
 from doctor.probes.native import on_path
 from doctor.probes.outcome import Outcome
 from doctor.probes.pinned_codex import check_pinned_codex, package_field, resolve_package
 
 NOT_INSTALLED = Code(
-    "package.not-installed",
-    Severity.WARNING,
-    "The config sets up the codex plugin, and OpenClaw does not have it.",
+    "package.not-installed", Severity.WARNING, "The configured plugin is not installed."
 )
 HOST_TOO_OLD = Code(
     "package.host-too-old", Severity.ERROR, "The codex plugin needs a newer OpenClaw."
@@ -24,7 +22,7 @@ HOST_TOO_OLD = Code(
 BEHIND_HOST = Code(
     "package.behind-host",
     Severity.WARNING,
-    "The codex plugin is from an earlier release than OpenClaw. The two are released together.",
+    "The plugin is older than OpenClaw. The two are released together.",
 )
 
 _RELEASE = re.compile(r"(?:>=\s*)?v?(\d{1,9})\.(\d{1,9})\.(\d{1,9})")

@@ -1,4 +1,4 @@
-"""The chats' store: is it sound, and can each chat still take a turn?"""
+"""Checks the chat database, and that each chat can still take a turn."""
 
 import asyncio
 from contextlib import closing
@@ -8,38 +8,29 @@ from typing import NamedTuple
 
 from doctor.config.settings import Connection, Settings
 from doctor.findings import Code, DoctorError, Finding, Location, Severity
+from doctor.probes.context import Context
 from doctor.probes.outcome import Outcome
-from doctor.probes.site import Site
 from doctor.probes.waiting import in_thread
 from doctor.runtime.app_server.errors import AppServerError, ThreadNotFound
 from doctor.runtime.catalog.errors import CatalogError
-from doctor.runtime.catalog.rows import is_archived
-from doctor.runtime.chats.connections import home_connection_of
-from doctor.runtime.chats.threads import read_thread
 from doctor.runtime.store.records import Chat
 from doctor.runtime.store.store import FILE_NAME, Store
 
 UNUSABLE = Code(
-    "store.unusable", Severity.ERROR, "The chats' database is damaged, closed to us, or newer."
+    "store.unusable", Severity.ERROR, "The chats' database is damaged, unreadable or newer."
 )
 STUCK = Code(
     "store.branch-stuck",
     Severity.WARNING,
-    "A continued chat has no thread yet, and its source has gone or its last attempt failed.",
+    "A continued chat cannot get its thread. Its source has gone, or its last attempt failed.",
 )
 THREAD_GONE = Code(
-    "store.thread-gone", Severity.WARNING, "A chat's thread has been archived or deleted in Codex."
+    "store.thread-gone", Severity.WARNING, "A chat's thread was archived or deleted."
 )
 CONNECTION_GONE = Code(
-    "store.connection-gone",
-    Severity.WARNING,
-    "The Codex that holds a chat's thread is no longer configured, or does not answer.",
+    "store.connection-gone", Severity.WARNING, "A chat's Codex is gone or silent."
 )
-ABANDONED = Code(
-    "store.turn-abandoned",
-    Severity.WARNING,
-    "A chat has an unfinished message, and the process that accepted it has ended.",
-)
+ABANDONED = Code("store.turn-abandoned", Severity.WARNING, "A chat's message was left unfinished.")
 
 
 class _Entry(NamedTuple):
@@ -48,23 +39,23 @@ class _Entry(NamedTuple):
     abandoned: bool
 
 
-async def probe_store(site: Site) -> Outcome:
-    path = site.environment.doctor_dir / FILE_NAME
+async def probe_store(context: Context) -> Outcome:
+    path = context.environment.doctor_dir / FILE_NAME
     try:
-        entries = await in_thread(partial(_survey, path.parent))
+        entries = await in_thread(partial(_read_chats, path.parent))
     except DoctorError as error:
         problem = error.finding
         return Outcome("unusable", [UNUSABLE.at(problem.location, problem.message, problem.hint)])
     if not entries:
         return Outcome("none yet", skipped=True)
     summary = f"{len(entries)} stored, {sum(e.chat.binding.locked for e in entries)} continued"
-    if isinstance(site.settings, str):
-        return Outcome(f"{summary}; not checked: {site.settings}", skipped=True)
-    examine = partial(_examine, site, site.settings, Location(str(path)))
+    if isinstance(context.settings, str):
+        return Outcome(f"{summary}; not checked: {context.settings}", skipped=True)
+    examine = partial(_examine, context, context.settings, Location(str(path)))
     return Outcome(summary, list(filter(None, await asyncio.gather(*map(examine, entries)))))
 
 
-def _survey(folder: Path) -> list[_Entry]:
+def _read_chats(folder: Path) -> list[_Entry]:
     with closing(Store(folder)) as store:
         store.database.verify()
         entries = []
@@ -78,13 +69,18 @@ def _survey(folder: Path) -> list[_Entry]:
         return entries
 
 
-async def _examine(site: Site, settings: Settings, at: Location, entry: _Entry) -> Finding | None:
+async def _examine(
+    context: Context, settings: Settings, at: Location, entry: _Entry
+) -> Finding | None:
+    # It brings in the whole catalog, which an examination without chats can do without.
+    from doctor.runtime.chats.connections import home_connection_of
+
     chat, name = entry.chat, f"Chat {entry.chat.key}"
     # A thread without turns is made again if it is missing, so the source is what counts.
     unstarted = chat.binding.state in ("pending", "committed")
     needed = chat.source_thread if unstarted else chat.binding.thread_id
     try:
-        gone = needed and await _is_gone(site, home_connection_of(chat, settings), needed)
+        gone = needed and await _is_gone(context, home_connection_of(chat, settings), needed)
     except CatalogError as error:
         return CONNECTION_GONE.at(at, f"{name}: {error.message}", error.hint)
     except AppServerError as error:
@@ -105,12 +101,12 @@ async def _examine(site: Site, settings: Settings, at: Location, entry: _Entry) 
     return None
 
 
-async def _is_gone(site: Site, connection: Connection, thread_id: str) -> bool:
-    usable = site.approach(connection)
+async def _is_gone(context: Context, connection: Connection, thread_id: str) -> bool:
+    usable = context.usable(connection)
     if isinstance(usable, str):
         raise CatalogError("APP_SERVER_UNAVAILABLE", f"Codex was not asked, since {usable}.")
-    client = await site.pool.client(usable, timeout=site.seconds)
+    client = await context.pool.client(usable, timeout=context.seconds)
     try:
-        return is_archived(await read_thread(client, thread_id))
+        return (await client.threads.read(thread_id)).archived
     except ThreadNotFound:
         return True

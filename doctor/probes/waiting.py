@@ -1,24 +1,25 @@
-"""Blocking work and short-lived commands that a deadline can walk away from."""
+"""Runs blocking work and short-lived commands under a deadline."""
 
 import asyncio
 import contextlib
 import os
-import signal
 import tempfile
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import IO, NamedTuple, TypeVar
+
+from doctor.system import end_process_group
 
 T = TypeVar("T")
 
-_OUTPUT_BYTES = 4096
+_MAX_BYTES, _QUOTED_CHARACTERS = 2**20, 4096
 _EXIT_GRACE = 2.0
 
 
 async def in_thread(work: Callable[[], T]) -> T:
-    """Unlike `asyncio.to_thread`, a call that hangs does not keep the process from ending."""
+    """Run a call in a daemon thread, so that one that hangs does not keep the process alive."""
     future: Future[T] = Future()
     future.set_running_or_notify_cancel()
 
@@ -35,21 +36,22 @@ async def in_thread(work: Callable[[], T]) -> T:
 class Finished(NamedTuple):
     # None if it could not be started or was stopped. The output then says which.
     status: int | None
-    # The end of what it printed.
+    # The end of what it printed, on either stream.
     output: str
+    stdout: str = ""
 
 
 async def run_command(
     command: Sequence[str | Path], environ: Mapping[str, str], seconds: float
 ) -> Finished:
-    # A file, since a pipe stays open for as long as any grandchild lives.
-    with tempfile.TemporaryFile() as output:
+    # Files, since a pipe stays open for as long as any grandchild lives.
+    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         try:
             process = await asyncio.create_subprocess_exec(
                 *command,
                 stdin=asyncio.subprocess.DEVNULL,
                 stdout=output,
-                stderr=output,
+                stderr=errors,
                 env=environ,
                 start_new_session=True,
             )
@@ -62,14 +64,19 @@ async def run_command(
             return Finished(None, f"No answer within {seconds:g} s")
         finally:
             await _stop(process)
-        output.seek(max(output.seek(0, os.SEEK_END) - _OUTPUT_BYTES, 0))
-        return Finished(status, output.read(_OUTPUT_BYTES).decode(errors="replace").strip())
+        stdout, stderr = _end_of(output), _end_of(errors)
+        return Finished(status, f"{stdout}\n{stderr}".strip()[-_QUOTED_CHARACTERS:], stdout)
+
+
+def _end_of(file: IO[bytes]) -> str:
+    file.seek(max(file.seek(0, os.SEEK_END) - _MAX_BYTES, 0))
+    return file.read(_MAX_BYTES).decode(errors="replace").strip()
 
 
 async def _stop(process: asyncio.subprocess.Process) -> None:
-    for escalation in (signal.SIGTERM, signal.SIGKILL):
+    for force in (False, True):
         if process.returncode is None:
-            with contextlib.suppress(ProcessLookupError, TimeoutError):
-                os.killpg(process.pid, escalation)
+            end_process_group(process.pid, force=force)
+            with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(_EXIT_GRACE):
                     await process.wait()

@@ -1,1 +1,1 @@
-"""Findings as text, JSON, SARIF, GitHub annotations and JUnit."""
+"""Prints findings as text, JSON, SARIF, GitHub annotations and JUnit."""

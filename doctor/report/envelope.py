@@ -1,4 +1,4 @@
-"""Findings in the JSON envelope of `openclaw doctor --lint --json`."""
+"""Prints findings in the JSON envelope of `openclaw doctor --lint --json`."""
 
 import json
 from typing import Any, TextIO
@@ -31,12 +31,14 @@ class JsonReporter:
         self.findings.write_to(self.stream)
         self.stream.write(',\n  "files": ')
         self.files.write_to(self.stream)
-        self.stream.write("\n}\n")
+        rest = json.dumps(tally.details, indent=2)
+        self.stream.write(f",{rest[1:]}\n" if tally.details else "\n}\n")
 
 
 def file_json(result: Result) -> dict[str, Any]:
     diff = {"diff": result.diff} if result.diff else {}
-    return {"source": result.source, "status": result.status, **result.details, **diff}
+    head = {"source": result.source, "status": result.status, "coverage": result.coverage}
+    return {**head, **result.details, **diff}
 
 
 def finding_json(finding: Finding) -> dict[str, Any]:

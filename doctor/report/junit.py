@@ -1,4 +1,4 @@
-"""Findings as JUnit XML. Each file is a test, so its name and history outlast its findings."""
+"""Prints findings as JUnit XML. Each file is one test, so CI keeps its history."""
 
 from collections import Counter
 from io import StringIO

@@ -1,4 +1,4 @@
-"""Naming a file as a code host knows it."""
+"""Makes a file's path relative to its repository."""
 
 import os
 from pathlib import Path

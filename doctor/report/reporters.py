@@ -1,4 +1,4 @@
-"""Choosing an output format."""
+"""Chooses an output format."""
 
 import sys
 from enum import StrEnum

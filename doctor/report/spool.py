@@ -1,4 +1,4 @@
-"""Holding a report's body until its totals are known, on disk once it is large."""
+"""Holds a report's body until its totals are known, on disk once it is large."""
 
 import json
 import shutil

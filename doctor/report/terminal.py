@@ -1,4 +1,4 @@
-"""Text that is safe to print, and colour where it is wanted."""
+"""Prints lines with control characters escaped, in colour where it is wanted."""
 
 import os
 import re
@@ -8,12 +8,19 @@ from typing import TextIO
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]"
 )
+# Colours, cursor movements, window titles and links.
+_CODE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-B])")
 _STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "blue": 34, "cyan": 36}
 
 
 def printable(text: str) -> str:
     """One line in which whatever a terminal would act on is spelled out as an escape."""
     return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def without_codes(output: str) -> str:
+    """A program's output, less what it meant for its terminal."""
+    return _CODE.sub("", output)
 
 
 class Terminal:

@@ -1,14 +1,19 @@
-"""Findings for a person: the place, the source line, the consequence and the next step."""
+"""Prints findings as text: the place, the source line, the consequence and the next step."""
 
-import unicodedata
+from itertools import filterfalse
 from typing import TextIO
 
 from doctor.findings import Finding, Severity
 from doctor.report.results import Result, Tally
+from doctor.report.table import width
 from doctor.report.terminal import Terminal, printable
 
+ONLY_CODEX = (
+    "Only the Codex settings were checked. "
+    "For the rest: codex-doctor preflight --target openclaw@VERSION"
+)
 _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.INFO: "blue"}
-_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
 class TextReporter:
@@ -19,13 +24,22 @@ class TextReporter:
         if result.diff:
             write_diff(self.terminal, result.diff)
             self.terminal.line()
-        for finding in result.findings:
+        access = [each for each in result.findings if _is_about_access(each)]
+        for finding in filterfalse(_is_about_access, result.findings):
             write_finding(self.terminal, finding)
+            self.terminal.line()
+        if access:
+            self.terminal.line(("Changes to access", "bold"))
+            for finding in access:
+                colour = "" if finding.severity is Severity.INFO else "yellow"
+                self.terminal.line((f"  {finding.location}: ", "dim"), (finding.message, colour))
             self.terminal.line()
         for number, line in enumerate(result.summary):
             self.terminal.line((line, "" if number else "bold"))
 
     def finish(self, tally: Tally) -> None:
+        if "codex" in tally.coverages:
+            self.terminal.line(ONLY_CODEX)
         style = "bold red" if tally.exit_code in (1, 2) else "bold green"
         self.terminal.line((totals(tally), style))
 
@@ -40,7 +54,10 @@ def totals(tally: Tally) -> str:
         for severity in (Severity.ERROR, Severity.WARNING)
         if tally.severities[severity]
     )
-    return f"{statuses}: {problems or 'no problems'}." if statuses else "No config to check."
+    if not statuses:
+        return "No config to check."
+    gaps = f" Not checked: {counted(tally.unchecked, 'section')}." if tally.unchecked else ""
+    return f"{statuses}: {problems or 'no problems'}.{gaps}"
 
 
 def write_finding(terminal: Terminal, finding: Finding) -> None:
@@ -55,7 +72,7 @@ def write_finding(terminal: Terminal, finding: Finding) -> None:
         gutter = f"  {place.line} "
         lead = printable(place.excerpt[: place.caret].expandtabs(4))
         terminal.line((f"{gutter}| ", "dim"), place.excerpt.expandtabs(4))
-        terminal.line((f"{' ' * len(gutter)}| ", "dim"), " " * _width(lead), ("^", colour))
+        terminal.line((f"{' ' * len(gutter)}| ", "dim"), " " * width(lead), ("^", colour))
     if finding.hint:
         terminal.line(("  hint: ", "cyan"), finding.hint)
 
@@ -63,15 +80,12 @@ def write_finding(terminal: Terminal, finding: Finding) -> None:
 def write_diff(terminal: Terminal, diff: str) -> None:
     for line in diff.removesuffix("\n").split("\n"):
         is_header = line.startswith(("--- ", "+++ "))
-        terminal.line((line, "bold" if is_header else _DIFF_STYLES.get(line[:1], "")))
+        terminal.line((line, "bold" if is_header else DIFF_STYLES.get(line[:1], "")))
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def _width(text: str) -> int:
-    return sum(
-        0 if unicodedata.combining(char) else 1 + (unicodedata.east_asian_width(char) in "WF")
-        for char in text
-    )
+def _is_about_access(finding: Finding) -> bool:
+    return finding.code.id.startswith("access.")

@@ -2,7 +2,7 @@
 
     python -m tests.benchmarks.chats [TURNS]
 
-Needs Linux. docs/benchmarks/chats.md has the method.
+Needs Linux. docs/benchmarks.md has the method.
 """
 
 import argparse
@@ -13,8 +13,8 @@ import time
 from contextlib import asynccontextmanager, closing
 from pathlib import Path
 
+from doctor.runtime.app_server.paging import PAGE_SIZE
 from doctor.runtime.app_server.pool import Pool
-from doctor.runtime.chats.branching import TURNS_A_PAGE
 from doctor.runtime.chats.mirror import MAX_MESSAGES
 from doctor.runtime.store.store import Store
 from doctor.runtime.wire.client import as_operator, connect
@@ -78,7 +78,7 @@ async def timed(work):
 
 async def raw_reads(codex, thread_id):
     await codex.request("thread/read", {"threadId": thread_id})
-    page = {"limit": TURNS_A_PAGE, "itemsView": "full", "sortDirection": "desc"}
+    page = {"limit": PAGE_SIZE, "itemsView": "full", "sortDirection": "desc"}
     return (await codex.request("thread/turns/list", {"threadId": thread_id, **page}))["data"]
 
 
@@ -95,7 +95,7 @@ async def measure_continuing(account, turns, mode):
                 raw.append(millis)
                 key, millis = await timed(operator.continue_(source.id))
                 ours.append(millis)
-                assert len(store.messages.mirrored(key)) == 2 * len(page)
+                assert len(store.events.mirrored(key)) == 2 * len(page)
                 assert 2 * len(page) == min(2 * turns, MAX_MESSAGES)
                 # Otherwise the next call would only look the chat up.
                 store.chats.delete(key)

@@ -11,6 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from doctor.targets.npm import unpack
 from tests.benchmarks.gate import medians
 from tests.benchmarks.table import Result, table
 from tests.support.cases import with_settings
@@ -18,9 +19,10 @@ from tests.support.codex import empty_home, listening_codex
 from tests.support.machine import Machine
 from tests.support.make_codex_home import make_codex_home
 from tests.support.mock_provider import MockProvider
-from tests.support.openclaw import LOOPBACK_ONLY, OpenClaw
+from tests.support.openclaw import LOOPBACK_ONLY, PACKAGE, PEER, OpenClaw
 
 THREADS = 10_000
+FLOOR = "import gc; gc.disable(); import typer, jsonschema, aiohttp; gc.freeze()"
 CHECKOUT = Path(__file__).parents[2]
 
 
@@ -35,8 +37,10 @@ def make_machine(home, threads, base_url, endpoint_url):
     machine = Machine(home)
     make_codex_home(machine.codex_home, threads, long_turns=0, base_url=base_url)
     machine.add_codex()
-    machine.add_openclaw()
-    machine.add_plugin()
+    # The real OpenClaw and plugin manifest, whose schemas the config is held to.
+    (machine.bin / "openclaw").symlink_to(PACKAGE / "oc/node_modules/.bin/openclaw")
+    (machine.bin / "node").symlink_to(PEER / "node/bin/node")
+    unpack(next(PACKAGE.glob("openclaw-codex-*.tgz")), machine.add_plugin())
     endpoints = [{"transport": "stdio-proxy"}, {"transport": "websocket", "url": endpoint_url}]
     machine.configure(with_settings({"supervision": {"enabled": True, "endpoints": endpoints}}))
     return {"HOME": str(home), "PATH": str(machine.bin)}
@@ -56,10 +60,16 @@ def measure(scratch, options, base_url, endpoint_url):
     subprocess.run([*patient, "--only", "app-server"], env=env, check=True, capture_output=True)
     subprocess.run([*patient, "--fail-on", "warning"], env=env, check=True, stdout=sys.stderr)
 
-    ours, peer = medians(options.rounds, ([*patient, "--fail-on", "warning"], env), lint)
+    ours, floor, peer = medians(
+        options.rounds,
+        ([*patient, "--fail-on", "warning"], env),
+        ([sys.executable, "-c", FLOOR], env),
+        lint,
+    )
     return [
         Result("The whole examination", "s", ours.seconds, peer.seconds, times_better=10),
-        Result("Its largest process", "MB", ours.megabytes, peer.megabytes),
+        Result("The floor: importing our libraries alone", "s", floor.seconds, peer.seconds),
+        Result("The largest process", "MB", ours.megabytes, peer.megabytes),
     ]
 
 

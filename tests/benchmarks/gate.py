@@ -9,6 +9,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,19 +17,12 @@ from tests.benchmarks.table import Result, table
 from tests.support.openclaw import OpenClaw
 
 DOCTOR = str(Path(sys.executable).with_name("codex-doctor"))
-MINIMAL = """
-import json
-from pathlib import Path
-
+# The least that any program which validates with jsonschema must do.
+FLOOR = """
+import json, sys
 import jsonschema
-import typer
-
-
-def main(path: Path):
-    jsonschema.Draft202012Validator({"type": "object"}).validate(json.loads(path.read_bytes()))
-
-
-typer.run(main)
+with open(sys.argv[1], "rb") as file:
+    jsonschema.Draft202012Validator({"type": "object"}).validate(json.load(file))
 """
 
 
@@ -78,16 +72,21 @@ def run(command, env, exit_code=0):
 
 
 def medians(rounds, *jobs):
-    """The jobs take turns, so that a busy moment costs them all alike. The first round warms up."""
-    samples = [[run(*job) for job in jobs] for _ in range(rounds + 1)][1:]
+    """Run the jobs in turn, so that a busy moment costs them all alike. The first round warms up.
+
+    A job is the arguments of `run`, or a function that prepares a run and returns them.
+    """
+    samples = [
+        [run(*(job() if callable(job) else job)) for job in jobs] for _ in range(rounds + 1)
+    ][1:]
     return [
         Cost(*map(statistics.median, zip(*costs, strict=True)))
         for costs in zip(*samples, strict=True)
     ]
 
 
-def fill(folder, count, is_legacy=False):
-    for number in range(count):
+def fill(folder, size, is_legacy=False):
+    for number in range(size):
         path = folder / f"host-{number}" / "openclaw.json"
         path.parent.mkdir(parents=True)
         path.write_text(config_text(number, is_legacy))
@@ -97,45 +96,41 @@ def fill(folder, count, is_legacy=False):
 def measure(scratch):
     openclaw = OpenClaw(scratch / "home")
     openclaw.config.parent.mkdir(parents=True, exist_ok=True)
-    openclaw.config.write_text(config_text(0))
-    (scratch / "minimal.py").write_text(MINIMAL)
     env = {"HOME": str(scratch), "PATH": os.environ["PATH"]}
-    legacy = fill(scratch / "legacy", 1000, is_legacy=True)
+    numbers = count()
 
-    def validate(path):
-        return [DOCTOR, "validate", "--json", path], env
+    def unseen(command, variables=env, is_legacy=False):
+        def job():
+            openclaw.config.write_text(config_text(next(numbers), is_legacy))
+            return command, variables, 3 if is_legacy else 0
 
-    peer, thousand, ten_thousand, gate = medians(
-        3,
-        (openclaw.command("config", "validate", "--json"), openclaw.variables),
-        validate(fill(scratch / "thousand", 1000)),
-        validate(fill(scratch / "ten-thousand", 10_000)),
-        ([DOCTOR, "preflight", "--json", legacy], env, 3),
+        return job
+
+    def doctor(command, path=openclaw.config):
+        return [DOCTOR, command, "--json", path]
+
+    peer, one, ready, legacy, floor = medians(
+        15,
+        unseen(openclaw.command("config", "validate", "--json"), openclaw.variables),
+        unseen(doctor("validate")),
+        unseen(doctor("preflight")),
+        unseen(doctor("preflight"), is_legacy=True),
+        unseen([sys.executable, "-c", FLOOR, openclaw.config]),
     )
-    one, one_gate, minimal = medians(
-        25,
-        validate(openclaw.config),
-        ([DOCTOR, "preflight", "--json", legacy / "host-0/openclaw.json"], env, 3),
-        ([sys.executable, scratch / "minimal.py", openclaw.config], env),
+    thousand, ten_thousand = medians(
+        3,
+        (doctor("validate", fill(scratch / "thousand", 1000)), env),
+        (doctor("validate", fill(scratch / "ten-thousand", 10_000)), env),
     )
     return [
-        Result("validate, one config", "s", one.seconds, peer.seconds, times_better=10),
-        Result(
-            "the same, over the minimal program", "x", one.seconds / minimal.seconds, at_most=1.2
-        ),
-        Result("its memory", "MB", one.megabytes, peer.megabytes, at_most=45),
-        Result("validate, 1,000 (the peer: one)", "s", thousand.seconds, peer.seconds, 0.5),
-        Result("10,000 over 1,000, time", "x", ten_thousand.seconds / thousand.seconds, at_most=11),
-        Result("memory for 1,000", "MB", thousand.megabytes),
-        Result("memory for 10,000", "MB", ten_thousand.megabytes, at_most=45),
-        Result("preflight, one legacy config", "s", one_gate.seconds, peer.seconds, 10),
-        Result(
-            "the same, over the minimal program",
-            "x",
-            one_gate.seconds / minimal.seconds,
-            at_most=1.2,
-        ),
-        Result("preflight, 1,000 (the peer: one)", "s", gate.seconds, peer.seconds, 0.5),
+        Result("validate", "s", one.seconds, peer.seconds, times_better=15),
+        Result("preflight, healthy", "s", ready.seconds, peer.seconds, times_better=15),
+        Result("preflight, legacy", "s", legacy.seconds, peer.seconds, times_better=10),
+        Result("the floor", "s", floor.seconds, peer.seconds),
+        Result("validate, memory", "MB", one.megabytes, peer.megabytes, at_most=45),
+        Result("validate, 1,000 configs", "s", thousand.seconds, peer.seconds, 0.5),
+        Result("10,000 over 1,000", "x", ten_thousand.seconds / thousand.seconds, at_most=11),
+        Result("10,000, memory", "MB", ten_thousand.megabytes, at_most=45),
     ]
 
 

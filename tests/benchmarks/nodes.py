@@ -2,7 +2,7 @@
 
     python -m tests.benchmarks.nodes [NODES] [--no-peer]
 
-Needs Linux, and `make peer` unless --no-peer is given. docs/benchmarks/nodes.md has the method.
+Needs Linux, and `make peer` unless --no-peer is given. docs/benchmarks.md has the method.
 """
 
 import argparse

@@ -2,7 +2,7 @@
 
     python -m tests.benchmarks.page [--threads N] [--turns N]
 
-Needs Chromium on PATH. docs/benchmarks/page.md has the method.
+Needs Chromium on PATH. docs/benchmarks.md has the method.
 """
 
 import argparse
@@ -79,7 +79,7 @@ def visit(context, link, settled=False):
 def measure_list(browser, account, threads):
     oldest = [thread for thread in threads if thread.name and listed([thread])][-1]
     first, settled, again, search = [], [], [], []
-    with account.serve() as gateway:
+    with account.serve():
         search_for = [COMMAND, "sessions", "--json", "--search", oldest.name]
         while oldest.id not in subprocess.check_output(
             search_for, env=account.variables, text=True
@@ -87,14 +87,15 @@ def measure_list(browser, account, threads):
             pass  # The gateway has yet to read every title.
         for _ in range(RUNS):
             with new_context(browser) as context:
-                page = visit(context, gateway.page)
+                page = visit(context, account.json("page")["page"])
                 first.append(page.evaluate("firstRows"))
                 page.wait_for_load_state("networkidle")
                 search.append(page.evaluate(SEARCH, oldest.name))
                 page.reload()
                 again.append(page.evaluate("firstRows"))
             with new_context(browser) as context:
-                settled.append(visit(context, gateway.page, settled=True).evaluate("firstRows"))
+                page = visit(context, account.json("page")["page"], settled=True)
+                settled.append(page.evaluate("firstRows"))
     return [
         Result("First rows painted, new profile", "ms", statistics.median(first), at_most=500),
         Result("First rows painted, slowest of those runs", "ms", max(first)),

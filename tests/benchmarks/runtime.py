@@ -2,7 +2,7 @@
 
     python -m tests.benchmarks.runtime [THREADS...] [--no-peer]
 
-Needs Linux, and `make peer` unless --no-peer is given. docs/benchmarks/runtime.md has the method.
+Needs Linux, and `make peer` unless --no-peer is given. docs/benchmarks.md has the method.
 """
 
 import argparse
@@ -17,7 +17,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from doctor.cli.catalog_calls import LOCAL_HOST, locator
+from doctor.runtime.client.catalog import LOCAL_HOST, locator
 from doctor.runtime.wire.client import as_operator, connect
 from doctor.runtime.wire.errors import GatewayError, Unreachable
 from tests.benchmarks.table import Result, table

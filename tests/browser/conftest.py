@@ -1,3 +1,4 @@
+import os
 from contextlib import ExitStack
 from dataclasses import dataclass
 
@@ -5,12 +6,28 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.samples import LONG_TURNS, MARKDOWN, MARKUP
-from tests.support.browser import chromium, home_with_long_thread, new_context, retitle, reword
+from tests.support.browser import (
+    chromium,
+    firefox,
+    home_with_long_thread,
+    new_context,
+    retitle,
+    reword,
+)
 from tests.support.gateway import Account, Gateway, listed
 from tests.support.make_codex_home import make_codex_home
 from tests.support.mock_provider import MockProvider
 
 PATIENCE_MS = 45_000
+BROWSER = os.environ.get("PAGE_BROWSER", "chromium")
+OUTAGES = (
+    "WebSocket connection",
+    "net::ERR_CONN",
+    "establish a connection to the server at ws:",
+    "was interrupted while the page was loading",
+    # From Playwright's relay, when it passes a frame on after the close.
+    "WebSocket is already in CLOSING",
+)
 
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -22,10 +39,14 @@ class Site:
     threads: list
     gateway: Gateway
 
+    def link(self):
+        """A link works once, so each visit to a shared gateway needs a new one."""
+        return self.account.json("page")["page"]
+
 
 @pytest.fixture(scope="session")
 def browser():
-    with chromium() as browser:
+    with {"chromium": chromium, "firefox": firefox}[BROWSER]() as browser:
         yield browser
 
 
@@ -86,7 +107,7 @@ def visit(browser):
         page = contexts[-1].new_page()
         page.set_default_timeout(PATIENCE_MS)
         origin = address.partition("#")[0]
-        page.on("pageerror", lambda error: faults.append(error.stack))
+        page.on("pageerror", lambda error: is_outage(error.stack) or faults.append(error.stack))
         page.on("console", lambda said: is_fault(said) and faults.append(said.text))
         page.on("request", lambda sent: sent.url.startswith(origin) or faults.append(sent.url))
         if prepare:
@@ -101,6 +122,10 @@ def visit(browser):
 
 
 def is_fault(message):
-    """A breach of the content security policy is one. A gateway that a test has stopped is not."""
-    is_outage = message.text.startswith("WebSocket connection") or "net::ERR_CONN" in message.text
-    return message.type == "error" and not is_outage
+    """A breach of the content security policy is one."""
+    return message.type == "error" and not is_outage(message.text)
+
+
+def is_outage(text):
+    """Whether a browser only says that a gateway, which a test has stopped, is gone."""
+    return any(words in text for words in OUTAGES)

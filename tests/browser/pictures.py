@@ -1,11 +1,14 @@
 """Makes the README's pictures, from the real page and the real command.
 
-python -m tests.browser.pictures
+bash tests/support/loopback_only.sh .venv/bin/python -m tests.browser.pictures
 """
 
 import io
+import json
+import shutil
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -13,11 +16,13 @@ from rich.console import Console
 from rich.terminal_theme import TerminalTheme
 from rich.text import Text
 
-from tests.browser.steps import rows
-from tests.support.browser import chromium, new_context, retitle
-from tests.support.cases import copy_fixture
-from tests.support.gateway import COMMAND, Account, listed
-from tests.support.make_codex_home import NEWEST, make_codex_home
+from tests.browser.steps import button, rows
+from tests.support.browser import add_stored_sessions, chromium, new_context
+from tests.support.daemon import workstation
+from tests.support.gateway import COMMAND
+from tests.support.mock_provider import MockProvider
+from tests.support.openclaw import OpenClaw
+from tests.support.releases import FIXTURES, put_codex_in_cache
 
 IMAGES = Path(__file__).parents[2] / "docs/images"
 SHARP = {"device_scale_factor": 2}
@@ -45,38 +50,80 @@ PALETTE = ("17191b", "f59086", "7fd1a0", "e9b75c", "8ab8f2", "d0a0ea", "5ccbb9",
 TERMINAL = """<body style="margin: 0"><pre style="margin: 0; padding: 24px; width: 1120px;
 white-space: pre-wrap; font: 13px/1.45 'DejaVu Sans Mono', monospace;
 color: {foreground}; background: {background}">{code}</pre>"""
+PATCH = """apply_patch <<'E'
+*** Begin Patch
+*** Update File: retry.py
+@@ def delay(attempt):
+-    return 2**attempt
++    return min(2**attempt, 30)
+*** End Patch
+E"""
+MIGRATE = {
+    "cmd": "npm run db:migrate",
+    "login": False,
+    "sandbox_permissions": "require_escalated",
+    "justification": "The migration needs the local database, which the sandbox cannot reach.",
+}
+# Each terminal's folder, title and message to the mock model.
+TERMINALS = (
+    ("payments", TITLES[0], f"CALL exec_command {json.dumps({'cmd': PATCH})}"),
+    ("billing", TITLES[2], f"CALL exec_command {json.dumps(MIGRATE)}"),
+    ("search", TITLES[1], "SLOW 600"),
+)
+# The folders are real, so their scratch parent is shortened as a home folder would be.
+SHORTEN = """(home) => {
+  for (const code of document.querySelectorAll(".request code")) {
+    code.textContent = code.textContent.replace(home, "~");
+  }
+}"""
 
 
-def picture_the_page(browser, account):
-    here = listed(make_codex_home(account.codex_home, 13, long_turns=0))
-    there = listed(make_codex_home(account.home / "work", 5, seed=4, long_turns=0))
-    retitle(account.codex_home, dict(zip(here, TITLES, strict=False)))
-    retitle(account.home / "work", dict(zip(there, reversed(TITLES), strict=False)))
-    account.configure(sessionCatalog={"homes": [str(account.home / "work")]})
-    with account.serve() as gateway:
-        page = new_context(browser, viewport={"width": 1280, "height": 828}, **SHARP).new_page()
-        page.clock.set_fixed_time(NEWEST.timestamp() + 240)
+@contextmanager
+def busy_workstation():
+    """Real terminals that wait or work, beside stored sessions."""
+    with MockProvider() as provider, workstation(provider.base_url) as station:
+        config = station.codex_home / "config.toml"
+        settings = config.read_text()
+        add_stored_sessions(station.codex_home, 13, TITLES[3:])
+        folders = [station.home / name for name, _, _ in TERMINALS]
+        trust = "".join(f'[projects."{each}"]\ntrust_level = "trusted"\n' for each in folders)
+        config.write_text(settings + trust)
+        for station.work, (_, title, message) in zip(folders, TERMINALS, strict=True):
+            station.work.mkdir()
+            (station.work / "retry.py").write_text("def delay(attempt):\n    return 2**attempt\n")
+            terminal = station.terminal()
+            terminal.type(f"/rename {title}")
+            terminal.wait_for(title)
+            terminal.type(message)
+        yield station
+
+
+def picture_the_page(browser):
+    with busy_workstation() as station, station.serve("--attach") as gateway:
+        page = new_context(browser, viewport={"width": 1280, "height": 860}, **SHARP).new_page()
         page.goto(gateway.page)
-        expect(rows(page, "Local Codex · work")).to_have_count(len(there), timeout=60_000)
-        rows(page).nth(1).get_by_role("link").evaluate("a => a.focus({focusVisible: false})")
+        expect(rows(page, "Running")).to_have_count(len(TERMINALS))
+        for number in range(2):
+            expect(button(page, "Allow once").nth(number)).to_be_enabled()
+        page.evaluate(SHORTEN, str(station.home))
+        assert str(station.home) not in page.inner_text("body")
         page.evaluate("document.fonts.ready")
         page.screenshot(path=IMAGES / "page.png")
 
 
-def picture_the_doctor(browser, account):
-    config = copy_fixture("commented", account.config.parent)
+def picture_the_doctor(browser, home):
+    openclaw = OpenClaw(home)
+    shutil.copy(FIXTURES / "targets/small.json5", openclaw.config)
+    put_codex_in_cache(home / "cache")
+    variables = openclaw.variables | {"FORCE_COLOR": "1", "CODEX_DOCTOR_CACHE": str(home / "cache")}
+    words = ["upgrade", openclaw.config.name, "--target", "openclaw"]
     output = subprocess.check_output(
-        [COMMAND, "migrate", config.name],
-        cwd=config.parent,
-        env=account.variables | {"FORCE_COLOR": "1"},
-        text=True,
+        [COMMAND, *words], cwd=openclaw.config.parent, env=variables, text=True
     )
-    output = output.replace(str(account.home), "~")
+    output = output.replace(str(home), "~").rstrip()
     console = Console(record=True, file=io.StringIO(), soft_wrap=True)
-    console.print(
-        Text.from_ansi(f"\x1b[2m$\x1b[0m codex-doctor migrate {config.name}\n{output.rstrip()}"),
-        end="",
-    )
+    typed = f"\x1b[2m$\x1b[0m codex-doctor {' '.join(words)}"
+    console.print(Text.from_ansi(f"{typed}\n{output}"), end="")
     colours = [tuple(bytes.fromhex(colour)) for colour in PALETTE]
     theme = TerminalTheme(colours[0], colours[-1], colours)
     page = new_context(browser, **SHARP).new_page()
@@ -85,10 +132,11 @@ def picture_the_doctor(browser, account):
 
 
 def main():
+    expect.set_options(timeout=60_000)
     # Text without coloured fringes makes smaller files.
     with tempfile.TemporaryDirectory() as folder, chromium("--disable-lcd-text") as browser:
-        picture_the_doctor(browser, Account(Path(folder, "doctor")))
-        picture_the_page(browser, Account(Path(folder, "page")))
+        picture_the_doctor(browser, Path(folder, "doctor"))
+        picture_the_page(browser)
 
 
 if __name__ == "__main__":

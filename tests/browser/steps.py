@@ -2,7 +2,11 @@
 
 from contextlib import contextmanager
 
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
+
+OVERFLOW = """[...document.querySelectorAll("html, .scroll")]
+  .filter((box) => box.scrollWidth > box.clientWidth).map((box) => box.className)"""
 
 
 def host(page, label="Local Codex"):
@@ -47,6 +51,13 @@ def last_message(page):
     return page.get_by_role("article").last
 
 
+def go_back(page):
+    """Back within the page. Playwright's own waits in Firefox for a load that never comes."""
+    page.evaluate(
+        "new Promise(done => { addEventListener('popstate', () => done()); history.back() })"
+    )
+
+
 def refocus(page):
     page.evaluate("dispatchEvent(new Event('focus'))")
 
@@ -66,3 +77,18 @@ def eventually(page, script, argument=None):
             return
         page.wait_for_timeout(50)
     raise AssertionError(f"never true: {script}")
+
+
+def check(page):
+    """Axe finds nothing, and nothing scrolls sideways."""
+    violations = Axe().run(page).response["violations"]
+    assert [(each["id"], each["nodes"][0]["html"]) for each in violations] == []
+    assert page.evaluate(OVERFLOW) == []
+
+
+def inbox(page):
+    return page.get_by_role("region", name="Needs you")
+
+
+def approvals(page):
+    return page.get_by_role("region", name="Approval")

@@ -1,23 +1,13 @@
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.browser.steps import button, continue_session, host, open_session, say, sidebar
+from tests.browser.steps import button, check, continue_session, host, open_session, say, sidebar
 from tests.support.browser import PHONE
 
 pytestmark = pytest.mark.browser
 
 LOOKS = {"light": {}, "dark": {"color_scheme": "dark"}, "phone": {"viewport": PHONE}}
 each_look = pytest.mark.parametrize("look", LOOKS)
-
-OVERFLOW = """[...document.querySelectorAll("html, .scroll")]
-  .filter((box) => box.scrollWidth > box.clientWidth).map((box) => box.className)"""
-
-
-def check(page):
-    violations = Axe().run(page).response["violations"]
-    assert [(each["id"], each["nodes"][0]["html"]) for each in violations] == []
-    assert page.evaluate(OVERFLOW) == []
 
 
 def navigate(page, look, name):
@@ -33,7 +23,7 @@ def test_axe_finds_nothing_in_lists_transcripts_and_health(library, visit, look)
     expect(button(page, "Sign in")).to_be_visible()
     check(page)
 
-    page.goto(library.gateway.page)
+    page.goto(library.link())
     page.get_by_role("searchbox").fill("ri")
     expect(page.locator("mark").first).to_be_visible()
     expect(host(page, "Local Codex · Old disk")).to_be_visible()

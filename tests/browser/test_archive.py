@@ -8,7 +8,7 @@ from tests.support.codex import listening_codex
 pytestmark = pytest.mark.browser
 
 
-def test_archiving_needs_the_informed_confirmation_each_time(site, visit):
+def test_archiving_needs_the_informed_confirmation_each_time_and_can_be_undone(site, visit):
     page = visit(site.gateway.page)
     rollout = site.account.codex_home / site.threads[0].path
     open_session(page, "Very long thread")
@@ -32,6 +32,12 @@ def test_archiving_needs_the_informed_confirmation_each_time(site, visit):
     assert ids_shown(page) == [thread.id for thread in site.threads[1:]]
     expect(sidebar(page)).not_to_contain_text("Very long thread")
     assert (site.account.codex_home / "archived_sessions" / rollout.name).exists()
+
+    button(page, "Undo").click()
+
+    expect(page.get_by_text("Restored “Very long thread”")).to_be_visible()
+    expect(rows(page)).to_have_count(len(site.threads))
+    assert rollout.exists()
 
 
 def test_a_refusal_is_shown_and_the_session_stays(site, visit):

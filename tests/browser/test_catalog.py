@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from tests.browser.steps import (
     button,
+    go_back,
     host,
     ids_shown,
     open_session,
@@ -15,9 +16,10 @@ from tests.browser.steps import (
     rows,
     sidebar,
 )
-from tests.support.browser import with_codex
+from tests.support.browser import retitle, with_codex
 from tests.support.codex import stdio
-from tests.support.gateway import COMMAND
+from tests.support.gateway import COMMAND, Account, listed
+from tests.support.make_codex_home import make_codex_home
 
 pytestmark = pytest.mark.browser
 
@@ -27,7 +29,7 @@ def test_rows_say_what_where_and_when(library, visit):
         (n, t) for n, t in enumerate(library.threads) if n > 1 and t.name and t.branch
     )
     then = datetime.fromtimestamp(thread.created_at + 3.5 * 86400, UTC)
-    page = visit(library.gateway.page, prepare=lambda page: page.clock.set_fixed_time(then))
+    page = visit(library.link(), prepare=lambda page: page.clock.set_fixed_time(then))
 
     source = {"cli": "CLI", "vscode": "VS Code"}[thread.source]
     expect(rows(page).nth(number).get_by_role("cell")).to_have_text(
@@ -44,7 +46,7 @@ def test_rows_say_what_where_and_when(library, visit):
 
 
 def test_load_more_reaches_every_session_once(library, visit):
-    page = visit(library.gateway.page)
+    page = visit(library.link())
 
     for count in (150, len(library.threads)):
         button(page, "Load more").click()
@@ -55,7 +57,7 @@ def test_load_more_reaches_every_session_once(library, visit):
 
 
 def test_search_follows_the_typing_and_reads_titles_only(library, visit):
-    page = visit(library.gateway.page)
+    page = visit(library.link())
     wanted = [t.id for t in library.threads[2:] if "Übersicht" in (t.name or "")]
     search = page.get_by_role("searchbox")
 
@@ -69,8 +71,67 @@ def test_search_follows_the_typing_and_reads_titles_only(library, visit):
     expect(rows(page)).to_have_count(50)
 
 
+def test_messages_are_searched_by_choice_and_show_a_snippet(library, visit):
+    page = visit(library.link())
+    page.get_by_role("searchbox").fill("without a ceiling")
+    button(page, "Search messages").click()
+    page.reload()
+
+    expect(page.get_by_role("combobox", name="Search in")).to_have_value("messages")
+    expect(rows(page).locator("a")).to_have_text(["Rich text"])
+    expect(rows(page).locator(".snippet")).to_contain_text("without a ceiling")
+    expect(host(page, "Local Codex · Old disk")).to_contain_text("does not exist")
+
+    page.get_by_role("searchbox").fill("onerror")
+    expect(rows(page).locator(".snippet")).to_contain_text('<img src="/x" onerror')
+    assert page.evaluate("document.ran") is None
+
+
+def test_search_takes_words_in_any_order_and_however_they_are_written(tmp_path, visit):
+    account = Account(tmp_path)
+    threads = listed(make_codex_home(account.codex_home, 4, long_turns=0))
+    retitle(account.codex_home, {threads[1]: "İzmir: U\u0308bersicht der Straßen"})
+    with account.serve() as gateway:
+        page = visit(gateway.page)
+
+        page.get_by_role("searchbox").fill("strasse übersicht izmir")
+
+        expect(rows(page).locator("mark")).to_have_text(["İzmir", "U\u0308bersicht", "Straße"])
+        assert ids_shown(page) == [threads[1]]
+
+
+def test_enter_straight_after_typing_opens_the_first_match(library, visit):
+    page = visit(library.link())
+    expect(rows(page)).to_have_count(50)
+    first = next(t for t in library.threads[2:] if "billing" in (t.name or ""))
+
+    page.get_by_role("searchbox").evaluate("""box => {
+        box.value = "billing";
+        box.dispatchEvent(new Event("input"));
+        box.dispatchEvent(new KeyboardEvent("keydown", {key: "Enter", bubbles: true}));
+    }""")
+
+    expect(page.get_by_role("heading", level=1)).to_have_text(first.name)
+
+
+def test_a_long_title_leaves_the_folder_status_and_age_on_a_phone(tmp_path, visit):
+    account = Account(tmp_path)
+    threads = listed(make_codex_home(account.codex_home, 4, long_turns=0))
+    titles = ("Investigate why the nightly billing export drops the last rows", "W" * 500)
+    retitle(account.codex_home, dict(zip(threads, titles, strict=False)))
+    with account.serve() as gateway:
+        page = visit(gateway.page, viewport={"width": 390, "height": 720})
+
+        for number, title in enumerate(titles):
+            row = rows(page).nth(number)
+            expect(row).to_contain_text(title)
+            for cell in (".project", ".state", ".age"):
+                expect(row.locator(cell)).to_be_in_viewport(ratio=1)
+                assert row.locator(cell).evaluate("td => td.scrollWidth <= td.clientWidth")
+
+
 def test_a_failing_host_gives_its_reason_and_the_rest_stay(library, visit):
-    page = visit(library.gateway.page)
+    page = visit(library.link())
 
     expect(host(page, "Local Codex · Old disk")).to_contain_text("does not exist")
     expect(sidebar(page)).to_contain_text("does not exist")
@@ -85,6 +146,7 @@ def test_a_refresh_keeps_the_place_the_selection_and_the_loaded_pages(make_site,
     page = visit(site.gateway.page)
     button(page, "Load more").click()
     expect(rows(page)).to_have_count(len(site.threads))
+    page.mouse.move(0, 0)  # Under the pointer, rows are held still.
     chosen = page.locator(f"tbody a[href$='{site.threads[80].id}']")
     chosen.focus()
     place = chosen.bounding_box()
@@ -101,7 +163,7 @@ def test_a_refresh_keeps_the_place_the_selection_and_the_loaded_pages(make_site,
 
     page.keyboard.press("Enter")
     expect(page.get_by_role("article").first).to_be_attached()
-    page.go_back()
+    go_back(page)
     expect(chosen).to_be_focused()
     assert chosen.bounding_box() == pytest.approx(place, abs=1)
 
@@ -119,13 +181,13 @@ def test_it_looks_again_within_half_a_minute_unprompted(site, visit):
 
 
 def test_the_keyboard_alone_finds_and_opens_a_session(library, visit):
-    page = visit(library.gateway.page)
+    page = visit(library.link())
     open_session(page, "Rich text")
     second = [t for t in library.threads[2:] if "billing" in (t.name or "")][1]
 
     page.keyboard.press("/")
     page.keyboard.type("billing")
-    expect(rows(page).first.locator("mark")).to_be_visible()
+    expect(rows(page).first.locator("mark")).to_have_text(["billing"])
     for key in ("ArrowDown", "j", "j", "k", "Enter"):
         page.keyboard.press(key)
 

@@ -1,10 +1,11 @@
 import re
+import shlex
 import signal
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.steps import button, host, open_session, rows, sidebar
+from tests.browser.steps import button, go_back, host, open_session, refocus, rows, sidebar
 from tests.support.gateway import Account, listed
 from tests.support.make_codex_home import make_codex_home
 
@@ -36,6 +37,38 @@ def test_health_shows_findings_and_settings_as_the_config_changes(make_site, vis
     expect(page.get_by_text("until the config is fixed")).to_be_visible()
 
 
+def test_a_config_that_breaks_shows_everywhere_with_advice_that_works(tmp_path, visit):
+    account = Account(tmp_path)
+    account.config = tmp_path / "my configs" / "team.json"
+    account.config.parent.mkdir()
+    account.configure()
+    make_codex_home(account.codex_home, 2, long_turns=0)
+    with account.serve("--config", "my configs/team.json") as gateway:
+        page = visit(gateway.page)
+        sidebar(page).get_by_role("link", name="Health").click()
+        expect(entry(page, "OpenClaw config")).to_contain_text("team.json")
+        expect(entry(page, "OpenClaw config").locator(".finding")).to_have_count(0)
+
+        account.configure(supervision={"enabled": "yes"})
+        refocus(page)
+
+        expect(entry(page, "OpenClaw config")).to_contain_text("Error.")
+        expect(sidebar(page).get_by_role("link", name="Health")).to_contain_text("Invalid config")
+        expect(sidebar(page)).to_contain_text("The gateway's config is invalid")
+        sidebar(page).get_by_role("link", name="Sessions").click()
+        advice = page.get_by_role("alert").locator("code")
+        expect(advice).to_have_text(f"codex-doctor --config '{account.config}'")
+
+        account.config.write_text('{"plugins": {"entries": {"codex-supervisor": {}}}}')
+        page.get_by_role("link", name="Open Health").click()
+        refocus(page)
+        expect(sidebar(page)).not_to_contain_text("Invalid config")
+        advice = page.locator(".finding code", has_text="codex-doctor migrate").first
+        expect(advice).to_contain_text("team.json")
+        assert account.run(*shlex.split(advice.inner_text())[1:]).exit_code == 0
+        assert "codex-supervisor" not in account.config.read_text()
+
+
 def test_a_node_is_approved_read_and_then_fails_alone(site, visit, tmp_path):
     machine = Account(tmp_path / "machine")
     machine.configure(sessionCatalog={"enabled": True})
@@ -61,7 +94,7 @@ def test_a_node_is_approved_read_and_then_fails_alone(site, visit, tmp_path):
             expect(button(page, name)).to_have_accessible_description(re.compile("read-only"))
 
         node.send_signal(signal.SIGSTOP)
-        page.go_back()
+        go_back(page)
         page.reload()
         expect(rows(page)).to_have_count(len(site.threads))
         expect(page.locator("main").get_by_role("status", name="Waiting for hosts")).to_be_visible()

@@ -9,6 +9,7 @@ from tests.browser.samples import LONG_TURNS, MARKUP
 from tests.browser.steps import (
     button,
     eventually,
+    go_back,
     last_message,
     open_session,
     refreshing,
@@ -37,7 +38,7 @@ DRIFT = """async (scroller) => {
 
 
 def test_markdown_and_code_are_rendered_with_true_times(library, visit):
-    page = visit(library.gateway.page)
+    page = visit(library.link())
     open_session(page, "Rich text")
     question, answer = page.get_by_role("article").all()[:2]
 
@@ -51,7 +52,7 @@ def test_markdown_and_code_are_rendered_with_true_times(library, visit):
 
 
 def test_markup_in_a_title_and_in_messages_stays_text(library, visit):
-    page = visit(library.gateway.page)
+    page = visit(library.link())
     expect(rows(page).nth(1).get_by_role("link")).to_have_text(MARKUP)
     page.get_by_role("searchbox").fill("<script>")
     expect(rows(page).locator("mark")).to_have_text(["<script>"])
@@ -59,10 +60,11 @@ def test_markup_in_a_title_and_in_messages_stays_text(library, visit):
     rows(page).first.click()
 
     expect(page.get_by_role("heading", level=1)).to_have_text(MARKUP)
-    for number in (0, 1):
-        message = page.get_by_role("article").nth(number).locator(".prose")
-        expect(message).to_contain_text("<script>document.ran=1</script><b>bold</b> [Image: chart]")
-        expect(message.locator("[href]")).to_have_text(["[Image: chart]"])
+    typed, reply = (page.get_by_role("article").nth(n).locator(".prose") for n in (0, 1))
+    expect(typed).to_have_text(f"See {MARKUP}")
+    expect(typed.locator("*")).to_have_count(0)
+    expect(reply).to_contain_text("<script>document.ran=1</script><b>bold</b> [Image: chart]")
+    expect(reply.locator("[href]")).to_have_text(["[Image: chart]"])
     button(page, "Archive…").click()
     expect(page.get_by_role("dialog")).to_contain_text(MARKUP)
     expect(page.locator("main").locator("img, script, iframe, style")).to_have_count(0)
@@ -72,10 +74,10 @@ def test_markup_in_a_title_and_in_messages_stays_text(library, visit):
 def test_the_policy_would_stop_markup_that_got_through(library, browser):
     with browser.new_context() as context:
         page = context.new_page()
-        page.goto(library.gateway.page)
+        page.goto(library.link())
         page.evaluate("addEventListener('securitypolicyviolation', e => document.stopped = e)")
 
-        with pytest.raises(Exception, match="TrustedHTML"):
+        with pytest.raises(Exception, match=r"TrustedHTML|blocked by CSP"):
             page.evaluate("markup => document.body.innerHTML = markup", MARKUP)
         page.evaluate("new Image().src = 'data:image/gif;base64,R0lGODlhAQABAAAAACw='")
 
@@ -83,7 +85,7 @@ def test_the_policy_would_stop_markup_that_got_through(library, browser):
 
 
 def test_a_long_thread_opens_at_its_end_and_grows_upwards_without_a_jump(library, visit):
-    page = visit(library.gateway.page)
+    page = visit(library.link())
     open_session(page, "Very long thread", LONG_HOST)
     transcript = page.get_by_role("region", name="Transcript")
     expect(last_message(page)).to_contain_text(f"Answer {LONG_TURNS - 1}.")
@@ -100,7 +102,7 @@ def test_a_long_thread_opens_at_its_end_and_grows_upwards_without_a_jump(library
 
 
 def test_tool_calls_are_folded_until_asked_for(library, visit):
-    page = visit(library.gateway.page)
+    page = visit(library.link())
     open_session(page, "Very long thread", LONG_HOST)
     command = page.locator("details", has_text="Command").last
     expect(command.locator("summary code")).to_have_text("ls")
@@ -121,7 +123,7 @@ def test_leaving_in_mid_scroll_is_no_error_and_keeps_the_place_in_the_list(libra
         dispatchEvent(new Event("hashchange"));
         await new Promise(requestAnimationFrame);
     }"""
-    page = visit(library.gateway.page)
+    page = visit(library.link())
     open_session(page, "Very long thread", LONG_HOST)
     transcript, catalog = page.get_by_role("region", name="Transcript"), page.locator(".catalog")
     session = page.evaluate("location.hash")
@@ -130,13 +132,13 @@ def test_leaving_in_mid_scroll_is_no_error_and_keeps_the_place_in_the_list(libra
     expect(rows(page)).to_have_count(50)
     catalog.evaluate(leave, session)
     expect(transcript).to_be_visible()
-    page.go_back()
+    go_back(page)
 
     assert catalog.evaluate("list => list.scrollTop") >= 600
 
 
 def test_an_address_opens_a_session_far_down_the_list_or_says_that_there_is_none(library, visit):
-    page = visit(library.gateway.page)
+    page = visit(library.link())
     expect(rows(page)).to_have_count(50)
     oldest = [thread for thread in library.threads if thread.name][-1]
     address = f"{page.url}#/session/gateway:local/"
@@ -159,6 +161,7 @@ def go_on_elsewhere(site):
     with_codex(stdio(site.account.codex_home), go_on)
 
 
+@pytest.mark.echo
 def test_an_open_transcript_gains_what_another_program_adds(site, visit):
     page = visit(site.gateway.page)
     open_session(page, "Very long thread")
@@ -171,6 +174,7 @@ def test_an_open_transcript_gains_what_another_program_adds(site, visit):
     expect(page.get_by_role("article")).to_have_count(6)
 
 
+@pytest.mark.echo
 def test_a_turn_that_is_added_during_a_slow_read_is_not_missed(site, visit):
     delay = Delay("sessions.catalog.read")
     page = visit(site.gateway.page, prepare=delay.install)

@@ -1,7 +1,7 @@
 import pytest
 
 from doctor.bundle.build import build_bundle
-from doctor.config.packages import read_package
+from doctor.packages.archive import read_package
 
 
 @pytest.fixture(scope="session")

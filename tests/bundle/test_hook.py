@@ -1,12 +1,12 @@
 """Our side of the hook, fed what real OpenClaw's migration is recorded to make of a config."""
 
-import copy
 import json
 
 import pytest
 
 from doctor.config.plugins import TOOL_NAMES
 from tests.support.cases import recorded, with_settings
+from tests.support.hook import applied
 
 SECRET = "correct-horse-battery"
 
@@ -21,26 +21,11 @@ def ask(run_doctor, write_config):
     return run
 
 
-def applied(config, reply):
-    config = copy.deepcopy(config)
-    for edit in reply.json["edits"]:
-        parent, key = config, edit["path"][-1]
-        for step in edit["path"][:-1]:
-            parent = parent[step]
-        if isinstance(parent, list):
-            parent[key : key + 1] = edit["values"]
-        elif edit["values"]:
-            (parent[key],) = edit["values"]
-        else:
-            del parent[key]
-    return config
-
-
 @recorded("migration")
 def test_the_repaired_result_is_that_of_our_own_migration(case, ask, run_doctor, write_config):
     reply = ask(case["input"], case["openclaw"])
     repaired = applied(case["openclaw"], reply)
-    assert len(reply.json["changes"]) >= bool(reply.json["edits"])
+    assert reply.json["changes"] or reply.ids() or not reply.json["edits"]
     assert ask(case["input"], repaired).json["edits"] == []
 
     ours = write_config(case["input"], "ours.json")
@@ -50,10 +35,31 @@ def test_the_repaired_result_is_that_of_our_own_migration(case, ask, run_doctor,
         assert repaired["plugins"]["entries"]["codex"]["config"]["supervision"] == {
             "enabled": False
         }
+    elif case["name"] == "two-legacy-spellings":
+        # OpenClaw migrated the first, which is off. The hook only ever narrows.
+        assert list(repaired["plugins"]["entries"]) == ["codex"]
+        assert "migration.dropped" in reply.ids()
     elif case["name"].endswith("unrelated-duplicates"):
         assert repaired == case["openclaw"]
     else:
         assert repaired == json.loads(ours.read_bytes())
+
+
+@pytest.mark.parametrize(
+    ("later", "expected"),
+    [
+        ({"enabled": False}, {"enabled": False, "allowWriteControls": True}),
+        ({"config": {"allowWriteControls": False}}, {"enabled": True}),
+        ({"config": {"allowWriteControls": True, "endpoints": [{}]}}, {"enabled": True}),
+    ],
+)
+def test_a_later_spelling_that_openclaw_passed_over_still_limits(later, expected, ask):
+    first = {"enabled": True, "config": {"allowWriteControls": True}}
+    saved = {"plugins": {"entries": {"codex-supervisor": first, "Codex-Supervisor": later}}}
+    migrated = with_settings({"supervision": {"enabled": True, "allowWriteControls": True}})
+    migrated["plugins"]["entries"]["Codex-Supervisor"] = later
+    entries = applied(migrated, ask(saved, migrated))["plugins"]["entries"]
+    assert [entry["config"] for entry in entries.values()] == [{"supervision": expected}]
 
 
 @pytest.mark.parametrize("was_on", [True, False])
@@ -110,7 +116,10 @@ def test_settings_that_would_be_discarded_are_repaired_and_no_secret_comes_back(
         {"appServer": {"approvalPolicy": "on-request", "authToken": SECRET}},
         tools={"deny": [SECRET, *TOOL_NAMES]},
     )
-    assert (reply.ids(), SECRET in reply.output) == (["migration.dropped"], False)
+    assert (reply.ids(), SECRET in reply.output) == (
+        ["migration.dropped", "migration.loosened"],
+        False,
+    )
 
 
 def test_an_unreadable_file_is_reported_and_the_other_repairs_are_made(ask):

@@ -8,7 +8,7 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.tags import platform_tags
 
-from doctor.bundle import installed, trial
+from doctor.bundle import installed, runtime_check
 from doctor.bundle.dependencies import check_codex, check_dependencies
 from doctor.runtime.app_server import launch
 from tests.support.packages import write_folder
@@ -31,20 +31,16 @@ def test_a_codex_that_gives_no_list_fails_the_trial(script, deadline, tmp_path, 
     codex.write_text(f"#!/bin/sh\n{script}\n")
     codex.chmod(0o755)
     monkeypatch.setattr(launch, "managed_binary", lambda: codex)
-    monkeypatch.setattr(trial, "DEADLINE_SECONDS", deadline)
-    step = trial.try_runtime()
+    monkeypatch.setattr(runtime_check, "DEADLINE_SECONDS", deadline)
+    step = runtime_check.check_runtime()
     assert (step.status, step.findings[0].code.id) == ("failed", "bundle.not-working")
 
 
 def test_the_base_install_fails_only_a_thorough_run(monkeypatch):
     monkeypatch.setattr(installed, "CODEX_DISTRIBUTION", "not-installed")
     quick, thorough = installed.verify_installed(), installed.verify_installed(thorough=True)
-    assert (quick.ok, quick.has_runtime) == (True, False)
-    assert (thorough.ok, thorough.has_runtime, thorough.steps[-1].status) == (
-        False,
-        False,
-        "skipped",
-    )
+    assert (quick.ok, thorough.ok, thorough.steps[-1].status) == (True, False, "skipped")
+    assert "bundle.base-install" in [finding.code.id for finding in quick.findings]
 
 
 def test_unmet_requirements_are_named():

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from doctor.config.packages import read_package
+from doctor.packages.archive import read_package
 from tests.support.cases import FIXTURES
 from tests.support.packages import edited, member, official_files, tar, write_archive, write_folder
 

@@ -30,6 +30,12 @@ def validate(run_doctor, write_config):
             "settings.invalid",
             'must be "stdio-proxy" or "websocket"',
         ),
+        ({"computerUse": {"autoInstal": True}}, "settings.unknown-key", "mean autoInstall?"),
+        (
+            {"codexPlugins": {"allow_destructive_actions": "always"}},
+            "settings.invalid",
+            'must be true, false, "auto" or "ask"',
+        ),
         ({"sessionCatalog": {"homes": [1]}}, "settings.invalid", "must be text or an object"),
         ({"supervision": {"allowWriteControls": True}}, "supervision.policy-unused", "is off"),
         ({"appServer": {"networkProxy": {"socksUrl": " "}}}, "settings.discarded", "full access"),
@@ -64,9 +70,14 @@ def test_secret_references_in_headers(source, name, is_valid, validate):
     assert ids == ["values.unresolved-secret" if is_valid else "settings.discarded"]
 
 
-def test_the_plugins_other_settings_and_other_sections_are_accepted(validate):
-    config = with_settings({"computerUse": {"new": 1}, "discovery": {}}, teamNotes={"a": 1})
-    assert validate(config).findings() == []
+def test_other_sections_are_accepted(validate):
+    assert validate(with_settings({"discovery": {}}, teamNotes={"a": 1})).findings() == []
+
+
+def test_a_typo_in_the_entry_is_found(validate):
+    entry = {"hooks": {"allowConversationAcess": True}}
+    (finding,) = validate({"plugins": {"entries": {"codex": entry}}}).findings()
+    assert finding["fixHint"] == "Did you mean allowConversationAccess?"
 
 
 @pytest.mark.parametrize(

@@ -55,7 +55,7 @@ def test_preflight_repairs_what_openclaw_repairs(case, run_doctor, write_config)
 @recorded("validation")
 def test_explain(case, run_doctor, write_config):
     config = write_config(with_settings(case["config"]))
-    ours = run_doctor("explain", config, "--json", env=case.get("env")).json
+    ours = run_doctor("explain", config, "--json", "--show-secrets", env=case.get("env")).json
 
     if not case["schemaValid"]:
         assert ours["errors"]

@@ -5,12 +5,12 @@ import time
 
 import pytest
 
-from doctor.cli.archive_runs import archive_selected
-from doctor.cli.archive_selection import Selection
-from doctor.cli.link import Link
+from doctor.operations.archive import archive_selected
+from doctor.operations.archive_selection import SessionSelection
 from doctor.runtime.app_server.pool import Pool
+from doctor.runtime.client.link import Link
 from tests.support.codex import make_settings, stdio
-from tests.support.gateway import LIST, Account, listed
+from tests.support.gateway import Account, listed
 from tests.support.make_codex_home import make_codex_home
 
 CONFIRM = "--confirm-no-other-runner"
@@ -72,17 +72,18 @@ def test_older_than_spares_a_turn_that_codexs_index_has_missed(account, threads)
 async def test_a_run_that_is_cut_short_names_the_session_left_in_doubt(capsys, ending):
     class Gateway:
         async def call(self, method, params):
-            if method == LIST:
-                host = {"hostId": "gateway:local", "sessions": [{"threadId": id} for id in "abc"]}
-                return {"catalogs": [{"id": "codex", "hosts": [host]}]}
             if params["threadId"] == "b":
                 raise ending
             return {"ok": True}
 
+    sessions, results = [{"threadId": id} for id in "abc"], []
+    everything = SessionSelection(None, frozenset())
     with contextlib.suppress(asyncio.CancelledError):  # As Ctrl-C raises.
-        await archive_selected(Link(Gateway(), 30), Selection(None, frozenset()), as_json=True)
+        await archive_selected(
+            Link(Gateway(), 30), "gateway:local", sessions, everything, results.append
+        )
 
-    done, in_doubt = json.loads(capsys.readouterr().out)["results"]
+    done, in_doubt = results
     assert (done["archived"], in_doubt["threadId"]) == (True, "b")
     assert in_doubt["error"]["code"] == "NO_ANSWER"
 
@@ -113,7 +114,6 @@ async def test_a_selection_is_previewed_then_each_thread_meets_the_guards(accoun
     [
         [],
         ["thread", "--older-than", "1d"],
-        ["thread", "--host", "node:a"],
         ["--older-than", "0d"],
         ["--older-than", "3m"],
         ["--older-than", ""],
@@ -136,4 +136,4 @@ def test_an_unclear_selection_is_a_usage_error(account, arguments):
     ],
 )
 def test_a_session_is_selected_only_when_every_condition_is_known_to_hold(session, expected):
-    assert Selection.of("1h", "/srv/shop/", now=10_000).includes(session) is expected
+    assert SessionSelection.of(3600, "/srv/shop/", now=10_000).includes(session) is expected

@@ -12,6 +12,8 @@ import pytest
 from doctor.runtime.app_server.pool import Pool
 from tests.support.chats import operating, requests_ending_in, text_of
 from tests.support.codex import empty_home, make_settings, run_turn, start_thread, stdio
+from tests.support.codex_terminal import Terminal
+from tests.support.form_server import add_form_server
 from tests.support.gateway import COMMAND, Account
 from tests.support.mock_provider import MockProvider, config_toml
 
@@ -87,6 +89,7 @@ def terminal(account, *arguments):
             os.close(theirs)
 
 
+@pytest.mark.echo
 def test_a_continued_session_lasts_on_its_own_model(account, source, work, provider):
     (rollout,) = account.codex_home.rglob("rollout-*.jsonl")
     before = rollout.read_bytes()
@@ -133,6 +136,7 @@ def test_a_continued_session_lasts_on_its_own_model(account, source, work, provi
     assert "touch" not in json.dumps(log)
 
 
+@pytest.mark.echo
 def test_without_a_gateway_or_a_terminal_approvals_are_declined(account, source, work, provider):
     result = account.run("continue", source.upper())
     key = result.stdout.strip()
@@ -152,6 +156,37 @@ def test_without_a_gateway_or_a_terminal_approvals_are_declined(account, source,
     assert f"{key} · mock-model · locked" in account.run("chats").stdout
 
 
+def test_a_real_terminal_shows_the_record_live_and_after_a_restart(account, source, work):
+    key = account.json("continue", source)["sessionKey"]
+    command = r"SHELL printf '\033[31m%s\033[0m\n' red-$((6 * 7)); exit 3"
+
+    with Terminal(str(COMMAND), account.variables, work, "chat", key) as tmux:
+        tmux.wait_for("lists the commands")
+        for message, answer in ((command, "y"), ("SHELL touch never", "n")):
+            tmux.type(message)
+            tmux.wait_for(f"{ALLOW.strip()}\n")
+            tmux.type(answer)
+            tmux.wait_for("done\n\n>\n")
+        tmux.type(f"DROP 1 {'語 half ' * 80}whole")
+        tmux.wait_for("whole\n\n>\n")
+        live = tmux.screen()
+    with Terminal(str(COMMAND), account.variables, work, "chat", key) as tmux:
+        tmux.wait_for("lists the commands")
+        later = tmux.screen()
+
+    for shown in (live, later, account.run("transcript", key, "--format", "markdown").stdout):
+        assert all(each in shown for each in ("(exit code 3)", "red-42\n", "(declined)")), shown
+        assert all(each in shown for each in ("Allowed by", "Denied by", "trying again")), shown
+        assert shown.count("語") == 2 * 80 and "\\x1b" not in shown, shown
+    assert account.run("chat", key, "DROP 1 in a pipe").stdout == "in a pipe\n"
+
+
+def test_a_new_branch_is_named_when_its_key_cannot_be_printed(account, source):
+    said = account.lost_output("continue", source)
+
+    assert f"in the chat {account.json('continue', source)['sessionKey']}." in said
+
+
 def test_mistakes_are_named(account):
     for arguments, exit_code, words in [
         (("chat", "nonesuch", "hello"), 1, "no such chat"),
@@ -166,6 +201,7 @@ def test_mistakes_are_named(account):
         assert result.exit_code == exit_code and words in result.output, result.output
 
 
+@pytest.mark.echo
 def test_with_supervision_off_a_branch_waits_and_says_why(account, source):
     account.configure(supervision={"enabled": False})
 
@@ -185,13 +221,15 @@ def test_with_supervision_off_a_branch_waits_and_says_why(account, source):
 
 def test_a_folder_that_has_gone_is_pointed_out(account, source, work):
     key = account.json("continue", source)["sessionKey"]
-    assert "folder" not in account.run("chat", key, "hello").stderr
+    assert "is gone" not in account.run("chat", key, "hello").stderr
 
     work.rmdir()
 
     assert f"commands will fail: {work}" in account.run("chat", key, "again").stderr
+    assert f"commands will fail: {work}" in account.run("transcript", key).stdout
 
 
+@pytest.mark.echo
 def test_two_commands_share_one_chat_and_each_turn_runs(account, source, provider):
     def together(*commands):
         options = {"env": account.variables, "stdin": subprocess.DEVNULL, "text": True}
@@ -209,6 +247,7 @@ def test_two_commands_share_one_chat_and_each_turn_runs(account, source, provide
     assert {"from one", "from two"} < set(last) and last[-2].startswith("echo: from")
 
 
+@pytest.mark.echo
 def test_piped_lines_are_messages(account):
     command = [COMMAND, "chat", "new"]
     lines = b"\xef\xbb\xbfone\r\n\n/codex archive\ntwo"
@@ -217,6 +256,21 @@ def test_piped_lines_are_messages(account):
 
     assert (result.returncode, result.stdout) == (1, b"echo: one\necho: two\n")
     assert b"Use codex-doctor archive" in result.stderr
+
+
+def test_the_terminal_asks_again_when_an_answer_does_not_fit_the_form(account, source):
+    add_form_server(account.codex_home)
+    with terminal(account, "chat", account.json("continue", source)["sessionKey"]) as screen:
+        screen.expect("\n> ")
+        screen.type("CALL mcp__shop.order {}\n")
+        screen.expect("[y/N] ")
+        screen.type("y\n")
+        screen.expect("nothing to skip: ")
+        screen.type("three\n")
+        screen.expect("do not fit the form")
+        screen.expect("nothing to skip: ")
+        screen.type("31\n")
+        screen.expect("\n> ")
 
 
 def test_the_terminal_takes_up_what_is_pending_and_can_stop_a_turn(account, work):
@@ -233,7 +287,7 @@ def test_the_terminal_takes_up_what_is_pending_and_can_stop_a_turn(account, work
         with terminal(account, "chat", key) as screen:
             assert "2. blue" in screen.expect("nothing to skip: ")
             screen.type("2\n")
-            screen.expect('["blue"]')
+            screen.expect("Which colour? blue")
             screen.expect("\n> ")
 
             screen.type("STREAM 2000 0.05\n")
@@ -248,3 +302,30 @@ def test_the_terminal_takes_up_what_is_pending_and_can_stop_a_turn(account, work
             screen.type("n\n")
             assert screen.process.wait(30) == 0
     assert not list(work.iterdir())
+
+
+def test_a_second_terminal_takes_over_and_the_first_gets_the_chat_back_when_it_leaves(
+    account, source, work, provider
+):
+    with account.serve():
+        key = account.json("continue", source)["sessionKey"]
+        with terminal(account, "chat", key) as first:
+            first.expect("\n> ")
+            first.type("SHELL touch made\n")
+            first.expect(ALLOW)
+            with terminal(account, "chat", key) as onlooker:
+                assert ALLOW not in onlooker.expect(f"codex-doctor chat {key} --take-over")
+            with terminal(account, "chat", key, "--take-over") as second:
+                second.expect(ALLOW)
+                first.expect("has taken over this chat's requests")
+                first.type("y\n")
+                second.type("n\n")
+                first.expect("Your answer came too late")
+                first.expect("\n> ")
+                first.type("SHELL touch made\n")
+                second.expect(ALLOW)
+            first.expect(ALLOW)
+            assert not (work / "made").exists()
+            first.type("y\n")
+            first.expect("done")
+    assert (work / "made").exists() and not requests_ending_in(provider, "y")

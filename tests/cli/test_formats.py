@@ -126,7 +126,7 @@ def test_an_unusual_place_is_pointed_out_and_at_reaches_it(file, text, run_docto
         ("package.json", '{"name": "a", "config": {"port": 1}, "browser": {}, "scripts": {}}'),
         (".eslintrc.json", '{"env": {"node": true}, "plugins": ["react"]}'),
         ("values.yaml", "replicaCount: 1\nimage: {}\ngateway: {port: 1}\nconfig: {a: 1}\n"),
-        ("secret.yaml", "kind: Secret\ndata:\n  openclaw.json: e30K\n"),
+        ("secret.yaml", "kind: Secret\ndata:\n  openclaw.json: c2VhbGVk\n"),
         ("list.yaml", "- a\n---\ntext\n---\n"),
         ("empty.yaml", "# nothing\n"),
         ("empty.toml", ""),
@@ -195,7 +195,8 @@ BROKEN = {
         (4, 16),
         "SOPS",
     ),
-    "deep": ("a.yaml", "a: " + "[" * 5000, "file.limit", (1, 105), "100 levels"),
+    "deep": ("a.yaml", "a: " + "[" * 500, "file.limit", (1, 103), "100 levels"),
+    "deeper than the stack": ("a.yaml", "a: " + "[" * 5000, "file.limit", None, "100 levels"),
     "deep by aliases": ("a.yaml", CHAIN, "file.limit", None, "100 levels"),
     "alias bomb": ("a.yaml", BOMB, "file.limit", None, "aliases"),
     "large": ("a.yaml", "a: b\n" * 500_000, "file.limit", (None, None), "2 MiB"),
@@ -377,6 +378,7 @@ def test_a_search_takes_configs_warns_of_templates_and_skips_the_rest(
         "repo/ansible/openclaw.json.j2": "skipped",
         "repo/chart/templates/config.yaml": "skipped",
         "repo/commented/openclaw.json": "written",
+        "repo/service.yaml": "skipped",
         "repo/toml-tables/openclaw.toml": "written",
         "repo/yaml-flux-release/manifest.yaml": "written",
     }
@@ -389,8 +391,9 @@ def test_a_search_takes_configs_warns_of_templates_and_skips_the_rest(
     ("file", "text", "wanted"),
     [
         ("a.json", LEGACY_ON, []),
-        ("a.yaml", LEGACY, ["ruamel"]),
-        ("a.toml", LEGACY_TOML, ["tomlkit"]),
+        ("a.yaml", LEGACY, ["ruamel.yaml"]),
+        ("a.toml", LEGACY_TOML, []),
+        ("a.toml", f"[gateway]\nport = 18_789\n{LEGACY_TOML}", ["tomlkit"]),
     ],
 )
 def test_a_formats_library_is_imported_only_for_that_format(
@@ -406,4 +409,4 @@ def test_a_formats_library_is_imported_only_for_that_format(
         write_config(text, file),
     ]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    assert [name for name in ("ruamel", "tomlkit") if name in imports] == wanted
+    assert [name for name in ("ruamel.yaml", "tomlkit") if name in imports] == wanted

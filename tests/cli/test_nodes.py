@@ -4,9 +4,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from doctor.cli.nodes_calls import pending_requests, the_one
-from doctor.config.live import LiveSettings
 from doctor.findings import Refusal
+from doctor.operations.nodes import find_by_id, pending_requests
+from doctor.runtime.live_settings import LiveSettings
 from tests.support.certificates import self_signed
 from tests.support.gateway import Account, listed, serving
 from tests.support.make_codex_home import make_codex_home
@@ -89,7 +89,24 @@ async def test_names_stay_text_and_revoking_needs_no_gateway(hub):
     assert "\x1b" not in shown + (hub.home / "serve.log").read_text()
     assert "offline" in (await run("list")).stdout
     assert (await run("revoke", node.id[:8])).exit_code == 0
+    _, rejected = (await run("list")).stdout.splitlines()
+    assert "rejected" in rejected and "\x1b" not in rejected
+    assert "Lifted" in (await run("lift", rejected[:8])).stdout
     assert "No node is paired" in (await run("list")).stdout
+
+
+async def test_a_decision_is_named_when_its_report_is_lost(hub):
+    async def lost(*arguments):
+        return await asyncio.to_thread(hub.lost_output, "nodes", *arguments)
+
+    with hub.serve() as gateway:
+        node = SimulatedNode("Box")
+        request = (await node.refusal(gateway)).details["requestId"]
+        assert "Turned down the request of Box" in await lost("revoke", request)
+        assert "Lifted the rejection of Box" in await lost("lift", node.id, "--json")
+        request = (await node.refusal(gateway)).details["requestId"]
+        assert "Paired Box" in await lost("approve", request)
+        assert "Revoked Box" in await lost("revoke", node.id)
 
 
 async def test_the_way_to_approve_names_the_options_that_reach_that_gateway(hub, laptop):
@@ -125,7 +142,7 @@ async def test_a_node_whose_pages_never_end_does_not_hold_up_sessions(hub, lapto
 @pytest.mark.parametrize("given", ["", "aaaa", "aaaaaaaa", "bbbbbbbb"])
 def test_an_id_that_is_short_shared_or_unknown_chooses_nothing(given):
     with pytest.raises(Refusal):
-        the_one(given, [("aaaaaaaa1", {}), ("aaaaaaaa2", {})], "node", "list")
+        find_by_id(given, [("aaaaaaaa1", {}), ("aaaaaaaa2", {})], "node", "list")
 
 
 async def test_a_device_that_wants_to_be_an_operator_is_never_offered_for_approval():

@@ -7,6 +7,7 @@ import pytest
 
 from doctor.findings import CannotRun
 from doctor.runtime.gateway.discovery import running_gateways, stored_token, token_path
+from doctor.runtime.gateway.runtime import SETTINGS_POLL_SECONDS
 from doctor.runtime.wire.errors import GatewayError
 from tests.support.codex import eventually, is_running
 from tests.support.gateway import COMMAND, Account, hosts_of, listed
@@ -73,6 +74,27 @@ async def test_config_changes_apply_while_running_and_a_crash_leaves_no_trap(acc
 
     assert not list(running_gateways(account.environment))
     assert not token_path(account.environment).exists()
+
+
+async def test_codex_runs_only_once_asked_for_and_until_the_plugin_is_off(account, tmp_path):
+    tap = WireTap(tmp_path / "tap")
+    account.configure(appServer={"command": tap.command})
+    config = json.loads(account.config.read_text())
+    config["plugins"]["entries"]["codex"]["enabled"] = False
+
+    with account.serve() as gateway:
+        async with gateway.operator() as client:
+            await client.call("node.list", {})
+            await asyncio.sleep(1.5 * SETTINGS_POLL_SECONDS)
+            assert (tap.pids, account.codex_home.exists()) == ([], False)
+
+            make_codex_home(account.codex_home, 1, long_turns=0)
+            assert (await hosts_of(client))[0]["connected"]
+            [codex] = tap.pids
+            account.config.write_text(json.dumps(config))
+
+            await eventually(lambda: not is_running(codex))
+            assert tap.pids == [codex]
 
 
 async def test_a_port_in_use_is_a_plain_failure(account):

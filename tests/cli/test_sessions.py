@@ -8,9 +8,9 @@ from subprocess import PIPE
 import pytest
 import typer
 
-from doctor.cli import progress
 from doctor.cli.app import build_app
-from doctor.cli.session_table import print_sessions
+from doctor.cli.render import progress
+from doctor.cli.render.sessions import print_sessions
 from doctor.report.terminal import Terminal
 from doctor.runtime.catalog import scan
 from tests.support.gateway import COMMAND, Account, listed

@@ -1,10 +1,9 @@
 import io
-import json
 
 import pytest
 from markdown_it import MarkdownIt
 
-from doctor.cli.transcript_formats import markdown, print_text
+from doctor.cli.render.transcript import markdown, print_text
 from doctor.report.terminal import Terminal
 from doctor.runtime.app_server import stdio
 from doctor.runtime.app_server.wire import LineSplitter
@@ -47,35 +46,39 @@ def test_a_markdown_export_is_whole(filled):
     assert result.stdout.count("\n## User · 2026-06-01") == 60
 
 
-def test_what_follows_an_oversized_turn_is_still_shown(tmp_path, monkeypatch):
+def test_the_turns_around_an_oversized_one_are_still_shown(tmp_path, monkeypatch):
     account = Account(tmp_path)
     thread = make_codex_home(account.codex_home, 1, long_turns=3)[0]
     rollout = account.codex_home / thread.path
-    rollout.write_text(rollout.read_text().replace("Answer 0.", "x" * 30_000))
+    rollout.write_text(rollout.read_text().replace("Answer 1.", "x" * 30_000))
     monkeypatch.setattr(stdio, "LineSplitter", lambda: LineSplitter(20_000))
 
-    text = account.run("transcript", thread.id)
-    export = account.run("transcript", thread.id, "--json")
-    reply = json.loads(export.stdout)
-    stuck = account.run("transcript", thread.id, "--cursor", reply["nextCursor"])
+    result = account.run("transcript", thread.id)
 
-    assert text.stdout.index("Answer 1.") < text.stdout.index("Answer 2.")
-    assert "Older items are missing" in text.stderr
-    assert (reply["error"]["code"], bool(reply["items"])) == ("PAGE_TOO_LARGE", True)
-    assert (text.exit_code, export.exit_code, stuck.exit_code, stuck.stdout) == (1, 1, 1, "")
+    places = [result.stdout.index(part) for part in ("Answer 0.", "is left out", "Answer 2.")]
+    assert (result.exit_code, places) == (0, sorted(places))
 
 
 @pytest.mark.parametrize(
     ("raw", "heading"),
     [
-        ({"status": "completed", "exitCode": 0}, "Tool"),
+        ({"status": "completed", "exitCode": 0}, "Tool (exit code 0)"),
         ({"status": "failed", "exitCode": 3}, "Tool (exit code 3)"),
         ({"status": "failed"}, "Tool (failed)"),
         ({"status": "declined"}, "Tool (declined)"),
     ],
 )
-def test_a_tool_call_that_did_not_succeed_says_so(raw, heading):
+def test_a_tool_call_says_how_it_ended(raw, heading):
     assert f"## {heading}" in [*markdown("t", [{"type": "toolCall", "text": "make", "raw": raw}])]
+
+
+def test_an_export_keeps_what_a_user_typed_and_drops_colour_codes():
+    typed = "rm build/*.o dist/*.o pkg/__init__.py"
+    output = {"type": "toolResult", "text": "\x1b[31mred\x1b[0m \x1b]0;title\x07end"}
+
+    source = "\n".join(markdown("t", [{"type": "userMessage", "text": typed}, output]))
+
+    assert typed in MarkdownIt().render(source) and "\nred end\n" in source
 
 
 def test_one_long_line_of_tool_output_does_not_flood_the_terminal():

@@ -1,11 +1,11 @@
 import pytest
 
 from doctor.config.environment import Environment
-from doctor.config.live import LiveSettings
 from doctor.config.load import load_file
 from doctor.config.settings import SecretRef
 from doctor.config.variables import with_dotenv_files
 from doctor.findings import DoctorError
+from doctor.runtime.live_settings import LiveSettings
 from tests.support.cases import LEGACY_ON, with_settings
 
 
@@ -104,3 +104,16 @@ def test_an_unset_token_reference_is_not_sent_as_the_token(shell, write_config):
     server = {"transport": "websocket", "url": "wss://codex.example.invalid", "authToken": "${T}"}
     live = LiveSettings(write_config(with_settings({"appServer": server})), Environment.current())
     assert live.current().supervision.auth_token == SecretRef("env", "default", "T")
+
+
+def test_a_dotenv_file_that_is_too_large_is_named(run_doctor, write_config):
+    dotenv = write_config("A=1\n" + "#" * 1024 * 1024, "home/.openclaw/.env")
+    config = write_config({"env": {"B": "1"}, "gateway": {"bind": "${A}"}})
+
+    unread, unset = run_doctor("validate", config, "--json").findings()
+
+    assert (unread["checkId"], unset["checkId"]) == (
+        "values.unread-dotenv",
+        "values.unset-variable",
+    )
+    assert str(dotenv) in unread["message"] and "1 MiB" in unread["message"]

@@ -18,7 +18,9 @@ from doctor.documents.source import SourceFile
 from doctor.documents.toml.parser import parse_toml
 from doctor.documents.yaml.stream import parse_yaml
 from doctor.findings import CannotRun, Refusal
-from doctor.migrate.plan import ALL_REPAIRS, MIGRATION, make_plan
+from doctor.migrate.engine import make_plan
+from doctor.migrate.releases.table import all_migrations
+from doctor.migrate.supervisor.migration import SUPERVISOR
 from tests.support.cases import recorded
 from tests.support.documents import Writer, any_config, any_value
 from tests.support.wrappers import (
@@ -142,14 +144,14 @@ def assert_unrelated_text_is_kept(name, text, at, new):
 def test_a_random_config_migrates_as_it_does_in_json_and_loses_nothing(wrapper, batch):
     for seed in range(batch * 20, batch * 20 + 20):
         rng = random.Random(seed)
-        rules = rng.choice([MIGRATION, ALL_REPAIRS])
+        rules = rng.choice([[SUPERVISOR], all_migrations()])
         assert_migrates_as_json_does(wrapper, any_config(rng), rng, rules)
 
 
 @EACH_WRAPPER
 @recorded("migration")
 def test_a_recorded_case_migrates_as_it_does_in_json(wrapper, case):
-    assert_migrates_as_json_does(wrapper, case["input"], random.Random(case["name"]), MIGRATION)
+    assert_migrates_as_json_does(wrapper, case["input"], random.Random(case["name"]), [SUPERVISOR])
 
 
 def assert_places_are_true(document, read):

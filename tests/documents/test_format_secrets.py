@@ -68,7 +68,7 @@ def test_a_secret_is_masked(text):
 @pytest.mark.parametrize(
     "text",
     [
-        YAML + "token: ${TOKEN}\nmode: local # a note\nallow:\n- codex\n",
+        YAML + "token: ${TOKEN}\nmode: local # a note\nport: 80\n",
         "openclaw.json: |\n  { token: '$${TOKEN}', mode: 'local' }\n",
         TOML + 'token = "${TOKEN}"\nmode = "local" # a note\n',
     ],

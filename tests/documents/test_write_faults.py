@@ -10,12 +10,13 @@ import time
 
 import pytest
 
-from doctor.config import saving
 from doctor.config.environment import Environment
 from doctor.config.load import load_file
 from doctor.documents.writing import files, lock
+from doctor.editing import saving
 from doctor.findings import Refusal
-from doctor.migrate.plan import make_plan
+from doctor.migrate.engine import make_plan
+from doctor.migrate.supervisor.migration import SUPERVISOR
 from tests.support.cases import FIXTURES, LEGACY_ON, copy_fixture, snapshot
 
 DOCTOR = [sys.executable, "-m", "doctor"]
@@ -167,7 +168,7 @@ def test_racing_migrations_write_once(shell, tmp_path):
 @pytest.mark.parametrize("victim", ["openclaw.json", "parts/codex.json", "parts/supervisor.json5"])
 def test_a_change_since_reading_is_never_overwritten(victim, shell, tmp_path):
     config = copy_fixture(SEVERAL, tmp_path)
-    revision = make_plan(load_file(config, Environment.current())).revision
+    revision = make_plan(load_file(config, Environment.current()), [SUPERVISOR]).revision
     (tmp_path / victim).write_text("{ theirs: 1 }")
     with pytest.raises(Refusal, match="changed since it was read"):
         saving.save(revision)
@@ -187,7 +188,7 @@ def test_a_writer_that_ignores_the_lock_keeps_its_change(shell, tmp_path, monkey
 
     monkeypatch.setattr(files, "replace", replace_and_be_overtaken)
     with pytest.raises(Refusal):
-        saving.save(make_plan(load_file(config, Environment.current())).revision)
+        saving.save(make_plan(load_file(config, Environment.current()), [SUPERVISOR]).revision)
     assert snapshot(tmp_path) == {**expected("include-nested", "before"), "openclaw.json": theirs}
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +11,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from tests.support.cases import FIXTURES, LEGACY_ON
+from tests.support.releases import environment_in, made_up_release
 from tests.support.reports import CONFIGS, annotations, reported_ids
 
 pytestmark = [pytest.mark.install, pytest.mark.timeout(600)]
@@ -20,7 +22,7 @@ STEPS = {step["id"]: step for step in ACTION["runs"]["steps"]}
 
 
 def expand(text, context):
-    return re.sub(r"\$\{\{ (\S+) \}\}", lambda match: context[match[1]], text)
+    return re.sub(r"\$\{\{ (\S+) \}\}", lambda match: context.get(match[1], ""), text)
 
 
 def run_step(name, context, workspace, temporary):
@@ -33,6 +35,7 @@ def run_step(name, context, workspace, temporary):
         **{variable: expand(text, context) for variable, text in step["env"].items()},
         "GITHUB_ACTION_PATH": PROJECT,
         "GITHUB_OUTPUT": outputs,
+        "GITHUB_PATH": temporary / "path",
         "GITHUB_WORKSPACE": workspace,
         "RUNNER_TEMP": temporary,
     }
@@ -54,15 +57,41 @@ def installed(tmp_path_factory):
     return context
 
 
+def is_due(step, context):
+    conditions = re.findall(r"(\S+) != '(\w*)'", step.get("if", ""))
+    assert step.get("if", "") == " && ".join(f"{name} != '{text}'" for name, text in conditions)
+    return all(context.get(name, "") != text for name, text in conditions)
+
+
+def use_cache(name, context, cache):
+    """What actions/cache does, with a dict for GitHub's store."""
+    path, key = (expand(STEPS[name]["with"][each], context) for each in ("path", "key"))
+    if name == "save":
+        cache[key] = Path(path).read_bytes()
+    elif key in cache:
+        Path(path).parent.mkdir(parents=True)
+        Path(path).write_bytes(cache[key])
+        context["steps.restore.outputs.cache-hit"] = "true"
+
+
 @pytest.fixture
 def run_action(installed, shell, tmp_path, tmp_path_factory):
+    cache = {}
+
     def run(**given):
         context = dict(installed)
         for name, definition in ACTION["inputs"].items():
             value = given.pop(name.replace("-", "_"), definition.get("default", ""))
             context[f"inputs.{name}"] = value
         assert not given
-        run = run_step("preflight", context, tmp_path, tmp_path_factory.mktemp("runner"))
+        temporary = tmp_path_factory.mktemp("runner")
+        for name in list(STEPS)[2:-1]:
+            if is_due(STEPS[name], context) and name in ("restore", "save"):
+                use_cache(name, context, cache)
+            elif is_due(STEPS[name], context) and "run" in STEPS[name]:
+                run = run_step(name, context, tmp_path, temporary)
+                assert run.returncode == 0, run.stderr
+        run = run_step("preflight", context, tmp_path, temporary)
         assert expand(ACTION["outputs"]["exit-code"]["value"], context) == str(run.returncode)
         return run
 
@@ -86,6 +115,19 @@ def test_the_step_ends_as_preflight_does(config, inputs, exit_code, run_action, 
     write_config(CONFIGS[config])
     run = run_action(**inputs)
     assert (run.returncode, run.stderr) == (exit_code, "")
+
+
+def test_a_release_is_recorded_once_and_then_needs_no_node(run_action, write_config, shell):
+    fetched = shell / ".cache/codex-doctor/v1/npm/openclaw-2027.1.1"
+    made_up_release(fetched)
+    write_config({"kitchn": {}}, "deploy/openclaw.json")
+    path, os.environ["PATH"] = os.environ["PATH"], environment_in(shell).variables["PATH"]
+    first = run_action(paths="deploy", target="2027.1.1")
+    os.environ["PATH"] = path
+    shutil.rmtree(shell / ".cache")
+    second = run_action(paths="deploy", target="openclaw@2027.1.1")
+    assert (first.returncode, first.stdout) == (1, second.stdout)
+    assert reported_ids("github", second.stdout) and "Did you mean kitchen?" in second.stdout
 
 
 def test_at_points_to_the_config(run_action, write_config):

@@ -61,3 +61,14 @@ def test_the_hook_guards_commits(tmp_path, write_config):
     values = "config:\n  plugins:\n    entries:\n      codex-supervisor: {enabled: true}\n"
     refused = commit({"part.json": "{}", "chart/values.yaml": values})
     assert (refused.returncode, "chart/values.yaml:4:7" in refused.stdout) == (1, True)
+
+    hooks["repos"][0]["hooks"][0]["args"] = ["--target", "target.json"]
+    files = {
+        ".pre-commit-config.yaml": json.dumps(hooks),
+        "target.json": (FIXTURES / "targets/record-1.json").read_text(),
+        "chart/values.yaml": "",
+        "openclaw.json": "{ kitchn: {} }",
+    }
+    refused = commit(files)
+    assert (refused.returncode, "Did you mean kitchen?" in refused.stdout) == (1, True)
+    assert commit({"openclaw.json": "{ kitchen: {} }"}).returncode == 0

@@ -3,8 +3,10 @@
 import json
 import subprocess
 import sys
+import zipfile
 
 import pytest
+from packaging.metadata import Metadata
 
 from tests.support.cases import FIXTURES, copy_fixture, snapshot
 
@@ -17,13 +19,28 @@ def run(*command, **options):
     return subprocess.run(command, capture_output=True, text=True, **options)
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_it_installs_and_does_its_job(origin, tmp_path):
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    run(sys.executable, "-m", "build", "--outdir", folder, PROJECT, check=True)
+    return folder
+
+
+def test_the_metadata_is_valid_and_the_changelog_has_its_version(built):
+    with zipfile.ZipFile(next(built.glob("*.whl"))) as wheel:
+        names = wheel.namelist()
+        (name,) = (each for each in names if each.endswith(".dist-info/METADATA"))
+        metadata = Metadata.from_email(wheel.read(name), validate=True)
+
+    assert {"doctor/py.typed", name.replace("METADATA", "licenses/LICENSE")} <= set(names)
+    assert f"\n## {metadata.version}\n" in (PROJECT / "CHANGELOG.md").read_text()
+
+
+@pytest.mark.parametrize("origin", ["wheel", "sdist", "git"])
+def test_it_installs_and_does_its_job(origin, built, tmp_path):
     requirement = f"git+{PROJECT.as_uri()}"
-    if origin == "wheel":
-        # By way of the source distribution, which must then be whole too.
-        run(sys.executable, "-m", "build", "--outdir", tmp_path, PROJECT, check=True)
-        (requirement,) = tmp_path.glob("*.whl")
+    if origin != "git":
+        (requirement,) = built.glob("*.whl" if origin == "wheel" else "*.tar.gz")
     run(sys.executable, "-m", "venv", tmp_path / "venv", check=True)
     run(tmp_path / "venv/bin/pip", "install", requirement, check=True)
     config = copy_fixture("commented", tmp_path / ".openclaw")

@@ -49,6 +49,12 @@ def peer(peer_installation, provider):
         yield Peer(gateway, threads)
 
 
+@pytest.fixture(scope="session")
+def target_cache(tmp_path_factory):
+    """Shared, so that a release is recorded once."""
+    return tmp_path_factory.mktemp("cache")
+
+
 @pytest.fixture
 def account(tmp_path):
     return Account(tmp_path)

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from doctor.bundle.build import build_bundle
-from doctor.config.packages import read_package
 from doctor.config.plugins import TOOL_NAMES
+from doctor.packages.archive import read_package
 from tests.support.openclaw import PACKAGE, PEER, OpenClaw
 from tests.support.packages import write_folder
 

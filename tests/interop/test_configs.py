@@ -5,11 +5,14 @@ import subprocess
 
 import pytest
 
+from doctor.config.environment import Environment
+from doctor.config.load import load_file
 from doctor.config.schemas import shipped
-from doctor.config.target import load_target
 from doctor.documents.writing.lock import locked
-from tests.support.cases import copy_fixture, recorded, with_settings
+from doctor.packages.plugin_schema import load_target
+from tests.support.cases import FIXTURES, copy_fixture, recorded, with_settings
 from tests.support.openclaw import PACKAGE, OpenClaw
+from tests.support.schema_rules import rules
 
 pytestmark = pytest.mark.interop
 
@@ -50,6 +53,19 @@ def test_openclaw_accepts_the_result_with_no_word_of_the_old_plugin(
     assert "codex-supervisor" not in verdict.stdout + verdict.stderr
 
 
+@pytest.mark.parametrize("name", sorted(each.name for each in (FIXTURES / "repair").iterdir()))
+def test_after_a_repair_openclaw_rejects_nothing_that_concerns_codex(name, openclaw):
+    (path,) = (FIXTURES / "repair" / name / "after").glob("openclaw.*")
+    repaired = load_file(path, Environment({}, path.parent)).configs[0].root.written
+    openclaw.config.write_text(json.dumps(repaired))
+
+    verdict = json.loads(openclaw.run("config", "validate", "--json").stdout)
+
+    others = {"meta", "gateway.nodes", "tools.exec"} if name == "team-config" else set()
+    assert {issue["path"] for issue in verdict.get("issues", [])} == others
+    assert verdict["valid"] == (not others)
+
+
 def test_openclaw_waits_for_our_lock(openclaw):
     openclaw.config.write_text("{}")
     command = openclaw.command("config", "set", "gateway.port", "19999")
@@ -67,7 +83,6 @@ def test_preflight_against_the_real_package(target, run_doctor, write_config, tm
     legacy = verdict(copy_fixture("retired-codex-keys", tmp_path / "legacy"))
     assert (legacy.exit_code, legacy.json["files"][0]["target"]) == (3, "2026.9.5")
     assert verdict(write_config(with_settings({"supervision": {"enabled": True}}))).exit_code == 0
-    # Our own schema takes computerUse by name. The package's knows what is in it.
     assert verdict(write_config(with_settings({"computerUse": {"enabled": 1}}))).exit_code == 1
 
 
@@ -77,14 +92,12 @@ def test_our_schema_and_the_real_one_agree(case):
         assert (not schema.violations(case["config"])) == case["schemaValid"]
 
 
-def test_our_schema_knows_every_setting_of_the_three_sections():
-    def keys(definition):
-        return {name: keys(child) for name, child in definition.get("properties", {}).items()}
+def test_our_schema_has_the_rules_of_the_plugins_key_by_key():
+    ours, theirs = shipped("codex-settings"), load_target(PLUGIN).schema
+    assert rules(ours.definition) == rules(theirs.definition)
 
-    ours, theirs = (
-        keys(shipped("codex-settings").definition),
-        keys(load_target(PLUGIN).schema.definition),
-    )
-    assert ours.keys() == theirs.keys()
-    for section in ("sessionCatalog", "supervision", "appServer"):
-        assert ours[section] == theirs[section]
+
+def test_our_schema_has_the_rules_of_a_plugin_entry_key_by_key(openclaw):
+    whole = json.loads(openclaw.run("config", "schema").stdout)
+    theirs = whole["properties"]["plugins"]["properties"]["entries"]["properties"]["codex"]
+    assert rules(shipped("codex-entry").definition) == rules(theirs)

@@ -8,12 +8,11 @@ import sys
 import pytest
 
 from doctor.config.environment import Environment
-from doctor.onboarding.installing import check_installable
-from doctor.runtime.app_server.launch import managed_binary
+from doctor.onboarding.codex_plugin import check_installable
+from tests.support.cases import with_settings
 from tests.support.codex import empty_home, eventually
-from tests.support.machine import write_script
 from tests.support.mock_provider import MockProvider
-from tests.support.openclaw import PACKAGE, OpenClaw, has_loopback_only
+from tests.support.openclaw import with_native_codex
 
 pytestmark = pytest.mark.interop
 
@@ -32,14 +31,7 @@ BEFORE = """\
 
 @pytest.fixture
 def openclaw(tmp_path):
-    assert has_loopback_only(), "Run this through `make interop`."
-    openclaw = OpenClaw(tmp_path / "home")
-    native = write_script(tmp_path / "bin/codex", f'exec "{managed_binary()}" "$@"')
-    openclaw.variables |= {
-        "PATH": f"{native.parent}:{openclaw.variables['PATH']}",
-        "npm_config_cache": str(PACKAGE / "npm-cache"),
-        "npm_config_offline": "true",
-    }
+    openclaw = with_native_codex(tmp_path)
     openclaw.config.write_text(BEFORE)
     with MockProvider() as provider:
         empty_home(openclaw.home / ".codex", provider.base_url)
@@ -98,3 +90,28 @@ def test_a_value_that_codex_rejects_is_reported(openclaw):
     (finding,) = doctor(openclaw, "--only", "app-server", "--json")["findings"]
     assert finding["checkId"] == "app-server.config-rejected"
     assert "history.persistence" in finding["message"]
+
+
+@pytest.mark.parametrize(
+    ("where", "line", "check_id"),
+    [
+        (".codex", "[a]\n[a]", "codex-config.broken"),
+        (".codex", 'sandbox_mode = "readonly"', "app-server.config-rejected"),
+        (".codex", 'approval_policy = "untrusted"', "app-server.config-rejected"),
+        (".openclaw/agents/main/agent/codex-home", 'notify = "sk marker"', "codex-config.broken"),
+    ],
+)
+def test_a_broken_codex_config_stops_chats_and_the_finding_says_so(openclaw, where, line, check_id):
+    server = {"homeScope": "user"} if where == ".codex" else {}
+    openclaw.config.write_text(json.dumps(with_settings({"appServer": server})))
+    toml = empty_home(openclaw.home / where, "http://127.0.0.1:9/v1") / "config.toml"
+    toml.write_text(f"{line}\n{toml.read_text()}")
+
+    command = [sys.executable, "-m", "doctor", "chat", "new", "hello"]
+    chat = subprocess.run(command, env=openclaw.variables, capture_output=True, text=True)
+    report = doctor(openclaw, "--only", "codex-config", "--only", "app-server", "--json")
+
+    assert chat.returncode and "config.toml" in chat.stdout + chat.stderr
+    (finding,) = report["findings"]
+    assert finding["checkId"] == check_id and "no chat" in finding["message"]
+    assert "defaults" not in finding["message"] and "marker" not in finding["message"]

@@ -82,6 +82,56 @@ def test_settings_go_to_the_spelling_of_codex_that_counts(migrate):
     assert after == config({"CODEX": {"enabled": True}, "codex": SUPERVISING})
 
 
+def supervision_in(after):
+    return after["plugins"]["entries"]["codex"]["config"]["supervision"]
+
+
+LAB = {"id": "lab", "transport": "websocket", "url": "unix:///srv/lab.sock"}
+PROD = {**LAB, "url": "unix:///srv/prod.sock"}
+
+
+@pytest.mark.parametrize(
+    ("legacy", "settings", "is_carried"),
+    [
+        ([LAB], {"supervision": {"endpoints": [PROD]}}, False),
+        ([LAB], {"supervision": {"endpoints": [LAB, {**PROD, "id": "prod"}]}}, False),
+        ([], {"supervision": {"endpoints": [PROD]}}, False),
+        ([], {"appServer": {"transport": "websocket", "url": "ws://127.0.0.1:9"}}, False),
+        ([LAB, {**PROD, "id": "b"}], {"supervision": {"endpoints": [{**LAB, "id": "c"}]}}, True),
+        ([], {"supervision": {"endpoints": []}}, True),
+    ],
+)
+def test_a_policy_is_carried_only_to_servers_it_was_granted_for(
+    legacy, settings, is_carried, migrate
+):
+    entry = {"enabled": True, "config": {"allowWriteControls": True, "endpoints": legacy}}
+    run, after = migrate(config({LEGACY: entry, "codex": {"config": settings}}))
+    assert ("allowWriteControls" in supervision_in(after)) is is_carried
+    assert ("migration.other-endpoints" in run.ids()) is not is_carried
+
+
+def test_a_policy_written_at_the_destination_wins_and_its_new_reach_is_named(migrate):
+    own = {"supervision": {"enabled": True, "allowWriteControls": True}}
+    entry = {"enabled": True, "config": {"endpoints": [PROD]}}
+    run, after = migrate(config({LEGACY: entry, "codex": {"config": own}}))
+    assert supervision_in(after) == {**own["supervision"], "endpoints": [PROD]}
+    assert run.ids("warning") == ["migration.policy-activated"]
+
+
+@pytest.mark.parametrize(
+    ("later", "expected"),
+    [
+        ({"enabled": False}, {"enabled": False, "allowWriteControls": True}),
+        ({"enabled": "no", "config": {}}, {"enabled": True}),
+        ({}, {"enabled": True, "allowWriteControls": True}),
+    ],
+)
+def test_spellings_of_the_legacy_id_count_as_openclaw_loaded_them(later, expected, migrate):
+    _, after = migrate(config({LEGACY: RUNNING, "Codex-Supervisor": later}))
+    assert list(after["plugins"]["entries"]) == ["codex"]
+    assert supervision_in(after) == expected
+
+
 class TestSharedFiles:
     @pytest.fixture
     def fleet(self, write_config):

@@ -4,20 +4,23 @@ import json
 import random
 import re
 from collections import Counter
+from itertools import product
 from pathlib import Path
 
 import pyjson5
 import pytest
 
-from doctor.config import saving
 from doctor.config.environment import Environment
 from doctor.config.load import load_file, load_source
-from doctor.config.plugins import TOOL_NAMES
+from doctor.config.plugins import POLICIES, TOOL_NAMES
 from doctor.documents.json5 import parse_json5
 from doctor.documents.source import SourceFile
+from doctor.editing import saving
 from doctor.findings import Refusal
+from doctor.migrate.engine import make_plan
 from doctor.migrate.notes import WOULD_WIDEN
-from doctor.migrate.plan import ALL_REPAIRS, MIGRATION, make_plan
+from doctor.migrate.releases.table import all_migrations
+from doctor.migrate.supervisor.migration import SUPERVISOR
 from tests.support.cases import snapshot
 from tests.support.documents import LEGACY, Writer, any_config, any_value
 
@@ -49,8 +52,22 @@ def notes(*texts):
     return Counter(re.findall(r"note\d+\.", "".join(texts)))
 
 
+def as_loaded(entries):
+    """The legacy entry as OpenClaw's loader folds its spellings."""
+    folded = {}
+    for entry in (entry for key, entry in entries.items() if key.lower() == LEGACY):
+        if entry is None:
+            folded = {}
+            continue
+        if isinstance(entry.get("enabled"), bool):
+            folded["enabled"] = entry["enabled"]
+        if "config" in entry:
+            folded["config"] = entry["config"]
+    return folded
+
+
 def access(config):
-    """What agents may do, worked out without the product's code."""
+    """What agents may do and on which server, worked out without the product's code."""
     plugins = config["plugins"]
 
     def named(names):
@@ -60,7 +77,7 @@ def access(config):
         allow = named(plugins.get("allow", []))
         return plugin not in named(plugins.get("deny", [])) and (not allow or plugin in allow)
 
-    legacy, codex = plugins["entries"].get(LEGACY) or {}, plugins["entries"].get("codex") or {}
+    legacy, codex = as_loaded(plugins["entries"]), plugins["entries"].get("codex") or {}
     canonical = (codex.get("config") or {}).get("supervision") or {}
     denied = named(config.get("tools", {}).get("deny", []))
     granted = set()
@@ -73,15 +90,17 @@ def access(config):
             and loads("codex"),
         ),
     ):
+        servers = {each["args"][0] for each in settings.get("endpoints", [])} or {"default"}
         if is_on:
-            granted |= {"tools", *(key for key, value in settings.items() if value is True)}
+            granted.add(("tools", None))
+            granted |= set(product((p for p in POLICIES if settings.get(p) is True), servers))
     explicit = {key for key, value in canonical.items() if value is True}
-    return granted - {"enabled", "extra"}, explicit, LEGACY in denied or set(TOOL_NAMES) <= denied
+    return granted, explicit, LEGACY in denied or set(TOOL_NAMES) <= denied
 
 
 def assert_no_wider(before, after):
     (had, explicit, was_denied), (has, _, is_denied) = access(before), access(after)
-    assert has <= (had | explicit if had else set())
+    assert {right for right, _ in has - had} <= (explicit if had else set())
     assert is_denied >= was_denied
 
 
@@ -96,8 +115,8 @@ def test_values_agree_with_pyjson5(batch):
 @BATCHES
 def test_migration_keeps_comments_and_other_bytes_settles_and_never_widens(batch):
     for rng in generators(batch, 100):
-        config, writer = any_config(rng), Writer(rng)
-        text, rules = writer.document(config), rng.choice([MIGRATION, ALL_REPAIRS])
+        config, writer = any_config(rng, respelt=True), Writer(rng)
+        text, rules = writer.document(config), rng.choice([[SUPERVISOR], all_migrations()])
         loaded = load(text)
         if not (revision := revised(loaded, rules)):
             continue
@@ -148,9 +167,9 @@ def test_with_includes_the_result_is_the_same_every_step_is_safe_and_undo_restor
         path = folder / "openclaw.json"
         path.write_bytes(writer.document(split(rng, config, folder, writer)).encode())
         original, loaded = snapshot(folder), load_file(path, ENVIRONMENT)
-        if not (revision := revised(loaded, ALL_REPAIRS)):
+        if not (revision := revised(loaded, all_migrations())):
             continue
-        whole = revised(load(json.dumps(config)), ALL_REPAIRS).after.configs[0].root.written
+        whole = revised(load(json.dumps(config)), all_migrations()).after.configs[0].root.written
 
         assert revision.after.configs[0].root.written == whole
         for done in range(1, len(revision.steps) + 1):

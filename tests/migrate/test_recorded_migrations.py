@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from doctor.config.plugins import TOOL_NAMES
+from doctor.config.plugins import POLICIES, TOOL_NAMES
 from tests.support.cases import recorded
 
 
@@ -22,7 +22,12 @@ def expected(case):
         case "X4":
             return case["input"]
         case "X5" if "entries" in result["plugins"]:
-            del result["plugins"]["entries"]["codex-supervisor"]
+            entries = result["plugins"]["entries"]
+            supervision = {"enabled": True, **entries.pop("codex-supervisor")["config"]}
+            entries["codex"] = {"enabled": True, "config": {"supervision": supervision}}
+        case "X6":
+            for policy in POLICIES:
+                del result["plugins"]["entries"]["codex"]["config"]["supervision"][policy]
         case "X5":
             return case["input"]
     return result
@@ -33,6 +38,7 @@ OWN_FINDINGS = {
     "X2": "migration.not-carried",
     "X3": "migration.tool-policy",
     "X4": "migration.bad-destination",
+    "X6": "migration.other-endpoints",
 }
 
 

@@ -33,8 +33,8 @@ def test_every_value_that_is_dropped_or_loses_is_named(migrate):
     canonical = {"allowRawTranscripts": False, "allowWriteControls": False}
     run, _ = migrate(
         entries(
+            CODEX_SUPERVISOR={"config": {}},
             codex_supervisor={"enabled": "yes", "hooks": {}, "config": config},
-            CODEX_SUPERVISOR={"enabled": True},
             codex={"config": {"supervision": canonical}},
         )
     )
@@ -43,7 +43,7 @@ def test_every_value_that_is_dropped_or_loses_is_named(migrate):
         ("migration.dropped", f"{LEGACY}.hooks"),
         ("migration.dropped", f"{LEGACY}.config.extra"),
         ("migration.dropped", f"{LEGACY}.config.endpoints"),
-        ("migration.dropped", "plugins.entries.CODEX-SUPERVISOR"),
+        ("migration.dropped", "plugins.entries.CODEX-SUPERVISOR.config"),
         ("migration.overridden", f"{LEGACY}.config.allowRawTranscripts"),
         ("migration.already-set", f"{LEGACY}.config.allowWriteControls"),
     }

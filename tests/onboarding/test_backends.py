@@ -163,6 +163,8 @@ def test_codex_runs_one_turn_and_keeps_no_trace_of_it(machine, onboard):
         before = snapshot(home)
         assert failures(onboard("--backend", "codex", "--model", "tiny")) == []
     assert [request["model"] for request in provider.requests] == ["tiny"]
+    offered = {tool.get("name") for tool in provider.requests[0]["tools"]}
+    assert not offered & {"exec_command", "apply_patch", "view_image"}
     assert snapshot(home)["config.toml"] == before["config.toml"]
     assert not list(home.rglob("rollout-*"))
 

@@ -151,7 +151,8 @@ def test_the_table_has_a_row_for_every_reason():
 
 def test_a_missing_config_is_created_privately_and_undo_removes_it(machine, onboard, run_doctor):
     assert onboard(*GO).json["written"]
-    assert json.loads(machine.config.read_text()) == entries(codex=ON)
+    expected = {"gateway": {"mode": "local", "bind": "loopback"}, **entries(codex=ON)}
+    assert json.loads(machine.config.read_text()) == expected
     assert machine.config.stat().st_mode & 0o777 == 0o600
     assert onboard(*GO).json["supervision"] == "already-enabled"
     assert run_doctor("undo").exit_code == 0

@@ -7,12 +7,12 @@ import threading
 
 import pytest
 
-from doctor import examination
-from doctor.cli.codes import all_codes
 from doctor.config.environment import Environment
-from doctor.config.live import LiveSettings
+from doctor.operations import examine as examination
+from doctor.operations.codes import all_codes
 from doctor.probes.outcome import TITLES, Outcome
 from doctor.runtime.app_server.pool import Pool
+from doctor.runtime.live_settings import LiveSettings
 from tests.support.cases import LEGACY_ON, snapshot, with_settings
 
 WITHOUT_THE_EXTRA = """
@@ -32,8 +32,8 @@ def test_a_healthy_machine_is_one_short_checklist(machine, provider, run_doctor)
     machine.add_codex_home(provider.base_url)
     machine.add_openclaw()
     machine.add_plugin()
-    run = run_doctor("--timeout", 60_000, "--skip", "bundle")
-    *lines, blank, total = run.stdout.splitlines()
+    run = run_doctor("--timeout", 60_000, "--skip", "bundle,target")
+    *lines, blank, _, total = run.stdout.splitlines()
     assert [line[8:23].strip() for line in lines if line.startswith("  ok")] == [
         "OpenClaw config",
         "Native Codex",
@@ -116,10 +116,10 @@ def test_probes_run_side_by_side_and_one_that_hangs_fails_alone(machine, run_doc
         released.wait()
 
     monkeypatch.setattr(examination, "probe_home", hang)
-    monkeypatch.setattr(examination, "probe_codex_config", lambda _: Outcome(str(met.wait())))
-    run = run_doctor("--json", "--only", "home,codex-config", "--timeout", 1)
+    monkeypatch.setattr(examination, "probe_plugin", lambda *_: Outcome(str(met.wait())))
+    run = run_doctor("--json", "--only", "home,package", "--timeout", 1)
     released.set()
-    assert statuses(run) == {"config": "ok", "home": "error", "codex-config": "ok"}
+    assert statuses(run) == {"config": "ok", "home": "error", "package": "ok"}
     assert (run.ids(), run.exit_code) == (["probe.unfinished"], 1)
 
 
@@ -148,3 +148,12 @@ def test_a_gateway_lends_its_pool_and_keeps_its_codex(machine, provider):
     lines, closed = asyncio.run(examine_beside_a_client())
     assert {line.id: line.outcome.status for line in lines}["app-server"] == "ok"
     assert not closed
+
+
+@pytest.mark.parametrize("transport", ["stdio", "unix"])
+def test_slow_libraries_are_imported_only_when_they_are_needed(machine, transport):
+    machine.configure(with_settings({"appServer": {"transport": transport}}))
+    command = [sys.executable, "-X", "importtime", "-m", "doctor", "--only", "home,store"]
+    imports = subprocess.run(command, capture_output=True, text=True).stderr
+    assert "doctor.probes.store" in imports and "tomlkit" not in imports
+    assert ("aiohttp.connector" in imports) == (transport == "unix")

@@ -33,8 +33,11 @@ def test_neither_our_own_binary_nor_one_in_the_working_folder_is_native(machine,
 
 
 @pytest.mark.parametrize("app", ["ChatGPT.app", "Codex.app", "Codex Beta.app"])
-def test_the_apps_count_on_macos_only(machine, app):
-    path = write_script(machine.home / "Applications" / app / "Contents/Resources/codex", "")
+@pytest.mark.parametrize(
+    "name", ["codex", "codex-cli/bin/codex", "codex-cli/CodexCLI.app/Contents/MacOS/codex"]
+)
+def test_the_apps_count_on_macos_only(machine, app, name):
+    path = write_script(machine.home / "Applications" / app / "Contents/Resources" / name, "")
     assert find_native(Environment.current(), "darwin") == path
     assert find_native(Environment.current(), "linux") is None
 
@@ -123,6 +126,8 @@ def test_the_config_migrates_and_a_broken_toml_is_named_by_line_and_left_alone(
 def test_config_toml_as_people_save_it(machine, probe, content, lines):
     machine.codex_home.mkdir()
     (machine.codex_home / "config.toml").write_bytes(content)
+    # With the plugin off no Codex is started, which on these settings would call home.
+    machine.configure({"plugins": {"enabled": False}})
     assert [finding["line"] for finding in probe("codex-config")[1].findings()] == lines
 
 

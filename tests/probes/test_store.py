@@ -49,9 +49,9 @@ def test_each_chat_that_cannot_go_on_is_named(shell, store, examine):
     ]:
         binding = Binding("active" if thread else "pending", True, home, thread)
         store.chats.add(Chat(key, "", None, "gateway:local", source, binding=binding))
-    store.runs.accept(Run("failed", "1", "", "error", error="No."), "hello")
+    store.runs.accept(Run("failed", "1", "", "error", error="No."))
     for key in ("running", "abandoned"):
-        store.runs.accept(Run(key, "1", ""), "hello")
+        store.runs.accept(Run(key, "1", ""))
     lock = store.locks.take_chat("running")
 
     found = {message.split()[1].rstrip(":"): id for id, message in examine()}

@@ -17,7 +17,8 @@ def fleet(write_config):
 def awkward(write_config):
     """A config with markup and control characters in its name and in a key."""
     name = f"{MARKUP}{CONTROLS}/openclaw.json"
-    config = with_settings({MARKUP + CONTROLS + "\0\ud800": 1})
+    # A key with an equals sign would be masked, as a pasted secret.
+    config = with_settings({MARKUP.replace("=", "") + CONTROLS + "\0\ud800": 1})
     config["plugins"]["entries"]["codex-supervisor"] = {"enabled": True}
     write_config(config, name)
     return name

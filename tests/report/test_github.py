@@ -1,4 +1,5 @@
-from tests.support.cases import LEGACY_ON
+from doctor.report.text import ONLY_CODEX
+from tests.support.cases import LEGACY_ON, with_settings
 from tests.support.reports import CONTROLS, SPELLED_CONTROLS, annotations
 
 
@@ -8,7 +9,7 @@ def test_an_annotation_names_place_check_and_next_step(run_doctor, write_config)
         "::error file=openclaw.json,line=2,col=21,title=settings.unknown-key::openclaw.json:2:21: "
         "plugins.entries.codex.config.supervison is not a setting. OpenClaw rejects the config."
         "%0Ahint: Did you mean supervision?\n"
-        "1 file checked: 1 error.\n"
+        "1 file checked: 1 error. " + ONLY_CODEX + "\n"
     )
 
 
@@ -41,3 +42,16 @@ def test_names_and_keys_stay_text(awkward, run_doctor):
     assert {properties["file"] for _, properties, _ in found} == {file}
     for _, _, message in found:
         assert message.startswith(awkward.replace(CONTROLS, SPELLED_CONTROLS))
+
+
+def test_the_annotations_say_where_github_will_leave_something_out(run_doctor, write_config):
+    config = write_config(with_settings({f"typo{number}": 1 for number in range(12)}))
+    found = annotations(run_doctor("validate", config, "--format", "github").stdout)
+    assert ["no further errors" in message for _, _, message in found].index(True) == 9
+    assert len(found) == 12
+
+    endpoints = [{"id": f"box-{n}", "transport": "stdio-proxy"} for n in range(40)]
+    entries = {"codex-supervisor": {"enabled": True, "config": {"endpoints": endpoints}}}
+    config = write_config({"plugins": {"entries": entries}})
+    notice = annotations(run_doctor("preflight", config, "--format", "github").stdout)[-1][2]
+    assert len(notice) > 4096 and "cuts this short" in notice[:4096]

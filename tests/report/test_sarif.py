@@ -50,7 +50,9 @@ def test_only_a_run_that_checked_everything_is_successful(fleet, run_doctor):
 
 def test_names_and_keys_stay_text(awkward, run_doctor):
     (finding,) = run_doctor("validate", awkward, "--json").findings("settings.unknown-key")
-    run = run_doctor("validate", awkward, "--only", "settings.unknown-key", "--format", "sarif")
+    run = run_doctor(
+        "validate", awkward, "--show-secrets", "--only", "settings.unknown-key", "--format", "sarif"
+    )
     (result,) = sarif_run(run.stdout)["results"]
     assert "{0} [c](1)" in finding["message"]
     assert shown(result["message"]).startswith(printable(finding["message"]))

@@ -1,16 +1,18 @@
-"""Chromium for the page's tests, benchmark and pictures, and the sessions that they show."""
+"""Browsers for the page's tests, benchmark and pictures, and the sessions that they show."""
 
 import asyncio
 import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from playwright.sync_api import sync_playwright
 
 from doctor.runtime.app_server.pool import Pool
 from tests.support.codex import make_settings, scratch_environ, stdio
+from tests.support.gateway import listed
 from tests.support.make_codex_home import make_codex_home
 
 DESKTOP = {"width": 1280, "height": 800}
@@ -31,7 +33,24 @@ def chromium(*flags):
     with sync_playwright() as playwright:
         # A machine without a GPU would emulate one, which costs more than drawing without it.
         arguments = (*OFFLINE, "--disable-gpu", *flags)
-        yield playwright.chromium.launch(executable_path=program, args=arguments)
+        yield playwright.chromium.launch(
+            executable_path=program,
+            args=arguments,
+            ignore_default_args=["--disable-back-forward-cache"],
+        )
+
+
+@contextmanager
+def firefox():
+    """Stock Firefox, driven over WebDriver BiDi."""
+    program = shutil.which("firefox-esr") or shutil.which("firefox")
+    assert program, "Firefox is not on PATH. On Debian: apt-get install firefox-esr"
+    with sync_playwright() as playwright:
+        yield playwright.firefox.launch(
+            channel="moz-firefox",
+            executable_path=program,
+            firefox_user_prefs={"network.dns.disabled": True},
+        )
 
 
 def new_context(browser, **options):
@@ -81,3 +100,12 @@ def home_with_long_thread(codex_home, turns):
 
     with_codex(stdio(codex_home), take_in)
     return thread
+
+
+def add_stored_sessions(codex_home, count, titles):
+    """Add generated threads to a home that has a config. The newest get the titles."""
+    with TemporaryDirectory() as folder:
+        threads = make_codex_home(Path(folder), count, long_turns=0)
+        Path(folder, "config.toml").unlink()
+        shutil.copytree(folder, codex_home, dirs_exist_ok=True)
+    retitle(codex_home, dict(zip(listed(threads), titles, strict=False)))

@@ -47,8 +47,8 @@ class Operator:
     async def create(self, **params):
         return (await self.call("sessions.create", params))["key"]
 
-    async def archive(self, thread_id):
-        params = {**locator(thread_id), "confirmNoOtherRunner": True}
+    async def archive(self, thread_id, host_id="gateway:local"):
+        params = {**locator(thread_id, host_id), "confirmNoOtherRunner": True}
         await self.call("sessions.catalog.archive", params)
 
     async def rows(self, **params):
@@ -57,6 +57,11 @@ class Operator:
 
     async def history(self, key, **params):
         return await self.call("chat.history", {"sessionKey": key, **params})
+
+    async def items(self, key):
+        """The record, less Codex's warnings about the mock's config."""
+        items = (await self.call("chat.items", {"sessionKey": key}))["items"]
+        return [item for item in items if not item["id"].startswith("warning:")]
 
     async def session(self, key):
         return (await self.history(key, limit=1))["session"]
@@ -106,7 +111,7 @@ class Operator:
         await self.call("plugin.approval.resolve", {"id": approval["id"], "decision": decision})
         return approval["request"]
 
-    async def at_rest(self, key):
+    async def while_idle(self, key):
         """The history, once no run is open."""
         async with asyncio.timeout(60):
             while (history := await self.history(key))["session"]["hasActiveRun"]:

@@ -16,7 +16,8 @@ from tests.support.mock_provider import config_toml
 
 def scratch_environ(home: Path) -> dict[str, str]:
     """Variables that keep a child away from the account's own files, keys and proxies."""
-    return {"HOME": str(home), "PATH": os.environ["PATH"]}
+    kept = ("PATH", "PYTHONWARNINGS", "SYSTEMROOT")
+    return {"HOME": str(home), **{name: os.environ[name] for name in kept if name in os.environ}}
 
 
 def empty_home(path: Path, base_url: str) -> Path:

@@ -30,7 +30,7 @@ def any_value(rng, depth=0):
     return items if rng.random() < 0.5 else dict(zip(keys, items, strict=True))
 
 
-def any_config(rng):
+def any_config(rng, respelt=False):
     def some(**members):
         kept = [(key, value) for key, value in members.items() if rng.random() < 0.65]
         rng.shuffle(kept)
@@ -40,7 +40,9 @@ def any_config(rng):
         return rng.choice([True, True, True, False, False, None, "true"])
 
     def settings(**more):
-        endpoints = [{"id": f"e{n}", "args": ["a", "b\nc"]} for n in range(rng.randrange(3))]
+        endpoints = [
+            {"id": f"e{n}", "args": [rng.choice("aab"), "b\nc"]} for n in range(rng.randrange(3))
+        ]
         return some(
             endpoints=endpoints, allowRawTranscripts=flag(), allowWriteControls=flag(), **more
         )
@@ -65,6 +67,8 @@ def any_config(rng):
         ).items(),
         (LEGACY, some(enabled=flag(), config=settings(extra=any_value(rng)), hooks=any_value(rng))),
     ]
+    if respelt and rng.random() < 0.4:
+        entries.append(("Codex-Supervisor", or_null(some(enabled=flag(), config=settings()))))
     rng.shuffle(entries)
     plugins = {
         "entries": dict(entries),

@@ -14,6 +14,7 @@ Its argument is the version to claim, or `mute` never to answer the handshake. M
     thread/read          of `running`, answer with an active thread; of `hang`, never answer
     thread/turns/list    answer with a running turn
     turn/steer           never answer
+    thread/search        refuse it, as a Codex does that lacks the method
 """
 
 import json
@@ -55,6 +56,13 @@ def _main(version):
                 result = {"data": [{"id": "turn", "status": "inProgress"}]}
             case "hang" | "turn/steer":
                 hung += 1
+                continue
+            case "thread/search":
+                error = {
+                    "code": -32600,
+                    "message": "Invalid request: unknown variant `thread/search`",
+                }
+                _write({"id": request["id"], "error": error})
                 continue
             case "hung":
                 result = {"count": hung}

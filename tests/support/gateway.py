@@ -65,11 +65,12 @@ async def ask(socket, method, params, id="1"):
 
 
 @asynccontextmanager
-async def serving(settings, home):
+async def serving(settings, home, **options):
     """The whole gateway in this process, on Settings or a function that gives them."""
     current = settings if callable(settings) else lambda: settings
+    environment = Environment(scratch_environ(home), home)
     async with (
-        open_runtime(current, Environment(scratch_environ(home), home), lasting=True) as runtime,
+        open_runtime(current, environment, lasting=True, **options) as runtime,
         listening(runtime, TOKEN, 0) as url,
     ):
         yield Gateway(url)
@@ -88,8 +89,8 @@ def listed(threads):
 class Account:
     """A scratch user: a home folder, a Codex home, and commands run as that user."""
 
-    def __init__(self, home, codex_home=None):
-        self.home = home
+    def __init__(self, home, codex_home=None, command=COMMAND):
+        self.home, self.command = home, command
         self.codex_home = codex_home or home / ".codex"
         self.config = home / ".openclaw" / "openclaw.json"
         self.config.parent.mkdir(parents=True, exist_ok=True)
@@ -114,10 +115,20 @@ class Account:
         assert result.exit_code == 0, result.output
         return json.loads(result.stdout)
 
+    def lost_output(self, *arguments):
+        """What a command says on standard error when nobody reads its output."""
+        reader, writer = os.pipe()
+        os.close(reader)
+        with os.fdopen(writer, "wb") as pipe:
+            options = {"env": self.variables, "cwd": self.home, "stderr": subprocess.PIPE}
+            result = subprocess.run([self.command, *arguments], stdout=pipe, text=True, **options)
+        assert result.returncode == 141, result.stderr
+        return result.stderr
+
     @contextmanager
     def serve(self, *arguments, token=None):
         """`codex-doctor serve` as a process, until the block ends. It logs to `serve.log`."""
-        command = [COMMAND, "serve", "--port", "0", "--json", *arguments]
+        command = [self.command, "serve", "--port", "0", "--json", *arguments]
         with (
             (self.home / "serve.log").open("a") as log,
             subprocess.Popen(
@@ -138,7 +149,7 @@ class Account:
     @contextmanager
     def node(self, url, token=None, *arguments, **variables):
         """`codex-doctor node` as a process, until the block ends. It logs to `node.log`."""
-        command = [COMMAND, "node", "--url", url, *arguments]
+        command = [self.command, "node", "--url", url, *arguments]
         variables = self.variables | variables | ({"CODEX_DOCTOR_TOKEN": token} if token else {})
         with (
             (self.home / "node.log").open("a") as log,

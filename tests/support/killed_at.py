@@ -39,7 +39,7 @@ def die_at(step, power_loss):
 
 def run_each(requests):
     """Forks for each request, since starting Python anew would take most of the time."""
-    import doctor.cli.rewriting  # noqa: F401
+    import doctor.operations.migrate  # noqa: F401
     from doctor.cli.app import build_app
 
     for line in requests:

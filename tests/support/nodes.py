@@ -47,9 +47,9 @@ def success(payload):
 class SimulatedNode:
     """Answers each invocation with `result`: the fields of a result, or None to hang."""
 
-    def __init__(self, name="Build box", rows=None):
+    def __init__(self, name="Build box", rows=None, key=None):
         self.name = name
-        self.key = Ed25519PrivateKey.generate()
+        self.key = key or Ed25519PrivateKey.generate()
         self.id = device_id(self.key.public_key())
         self.host_id = f"node:{self.id}"
         self.commands = [LIST_THREADS, LIST_TURNS]

@@ -13,6 +13,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from doctor.runtime.app_server.launch import managed_binary
+from tests.support.machine import write_script
+
 SUPPORT = Path(__file__).parent
 PEER = SUPPORT.parents[1] / ".peer"
 PACKAGE = PEER / "openclaw"
@@ -90,10 +93,17 @@ class OpenClaw:
             raise RuntimeError(f"Run this under {LOOPBACK_ONLY}.")
         self.install_plugin()
         port = free_port()
+        automatic = {"AUTO_APPROVE": str(auto_approve).lower()}
+        with self.running([SCRIPT, "run", PACKAGE, str(port), token], automatic) as process:
+            yield RunningGateway(f"ws://127.0.0.1:{port}", token, process)
+
+    @contextmanager
+    def running(self, command, variables=None):
+        """Keep a command running, with its output in `gateway.out`."""
         with (self.home / "gateway.out").open("w") as log:
             process = subprocess.Popen(
-                [SCRIPT, "run", PACKAGE, str(port), token],
-                env={**self.variables, "AUTO_APPROVE": str(auto_approve).lower()},
+                command,
+                env={**self.variables, **(variables or {})},
                 cwd=self.home,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
@@ -101,7 +111,7 @@ class OpenClaw:
                 start_new_session=True,
             )
         try:
-            yield RunningGateway(f"ws://127.0.0.1:{port}", token, process)
+            yield process
         finally:
             process.terminate()
             with suppress(subprocess.TimeoutExpired):
@@ -120,6 +130,19 @@ class OpenClaw:
             text=True,
             timeout=timeout,
         )
+
+
+def with_native_codex(tmp_path):
+    """An OpenClaw with Codex on its PATH, which installs plugins from npm's cache."""
+    assert has_loopback_only(), "Run this through `make interop`."
+    openclaw = OpenClaw(tmp_path / "home")
+    native = write_script(tmp_path / "bin/codex", f'exec "{managed_binary()}" "$@"')
+    openclaw.variables |= {
+        "PATH": f"{native.parent}:{openclaw.variables['PATH']}",
+        "npm_config_cache": str(PACKAGE / "npm-cache"),
+        "npm_config_offline": "true",
+    }
+    return openclaw
 
 
 def _isolated(*command):

@@ -24,7 +24,7 @@ CONFIGS = {
 def annotations(output):
     """(command, properties, message) of each workflow command. The last line is the totals."""
     *lines, totals = output.splitlines()
-    assert re.fullmatch(r"[\w ,:.]+", totals) and "::" not in totals
+    assert re.fullmatch(r"[\w ,:.@-]+", totals) and "::" not in totals
     found = []
     for line in lines:
         start, head, message = line.split("::", 2)

@@ -21,13 +21,18 @@ let command;
 export default { id: ID, register() {} };
 
 export function normalizeCompatibilityConfig({ cfg }) {
-  const reply = ask(cfg, ["bundle", "hook"], JSON.stringify({ version: 1, config: cfg }));
+  const request = JSON.stringify({ version: 1, copies: true, config: cfg });
+  const reply = ask(cfg, ["bundle", "hook"], request);
   for (const finding of reply?.findings ?? []) notes.set(finding.message, finding);
   if (!reply?.edits?.length) return { config: cfg, changes: [] };
 
   const config = structuredClone(cfg);
-  for (const { path, values } of reply.edits) {
-    const parent = path.slice(0, -1).reduce((value, key) => value[key], config);
+  const at = (root, path) => path.reduce((value, key) => value[key], root);
+  for (const { path, values, copies = [] } of reply.edits) {
+    for (const { to, from } of copies) {
+      at(values, to.slice(0, -1))[to.at(-1)] = structuredClone(at(cfg, from));
+    }
+    const parent = at(config, path.slice(0, -1));
     const key = path.at(-1);
     if (Array.isArray(parent)) parent.splice(key, 1, ...values);
     else if (values.length) parent[key] = values[0];

@@ -1,1 +1,4 @@
-"""TOML, with values decoded by tomlkit, edited as text. Nothing is ever dumped."""
+"""Reads TOML and edits it as text. tomlkit decodes the values.
+
+tomlkit cannot write it back: it reorders tables, mixes line endings and drops comments.
+"""

@@ -1,4 +1,4 @@
-"""A TOML document: its tree, and the statements that spell it."""
+"""A parsed TOML document, with its headers and key-value pairs."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -32,7 +32,7 @@ class Statement:
 
 
 class TomlDocument(Document):
-    """A table that is not inline reaches from its first statement to its last.
+    """A TOML tree. A table that is not inline spans from its first statement to its last.
 
     Other tables' statements may lie between them.
     """
@@ -56,6 +56,6 @@ class TomlDocument(Document):
         outer = set(table.lineage())
         return [each for each in self.statements.get(table, ()) if each.scope.table in outer]
 
-    def spelling(self, node: Node) -> list[Statement]:
+    def statements_of(self, node: Node) -> list[Statement]:
         """The statements that go when the node goes. An item of a bracketed list has none."""
         return [self.pairs[node]] if node in self.pairs else self.statements.get(node, [])

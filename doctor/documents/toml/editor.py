@@ -1,4 +1,4 @@
-"""Editing TOML. A new table takes the form of the one that it replaces, or of its neighbours."""
+"""Edits TOML. A new table takes the form of the one that it replaces, or of its neighbours."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,8 +17,8 @@ from doctor.documents.changes import (
 )
 from doctor.documents.toml.document import Scope, Statement, TomlDocument
 from doctor.documents.toml.inline import InlineEdit, inline_splices
-from doctor.documents.toml.layout import Layout, Stretch
-from doctor.documents.toml.writer import Path, Writer, all_comments, is_table_array
+from doctor.documents.toml.layout import Layout, LineRange
+from doctor.documents.toml.writer import Path, Verbatim, Writer, all_comments, is_table_array
 from doctor.documents.tree import Attached, Comment, Document, Node
 
 
@@ -26,22 +26,24 @@ class TomlEditor:
     def __init__(self, document: TomlDocument) -> None:
         self.document = document
         self.layout = Layout(document)
-        self.layout.take_in_comments(document.root)
+        self.layout.extend_over_comments(document.root)
         self.writer = Writer(document, self.layout)
 
     def can_copy(self, node: Node, into: Node) -> bool:
-        return node.document is self.document and node not in self.document.statements
+        tables = self.document.statements
+        is_table_item = node.kind == "object" and into.kind == "array" and into in tables
+        return node.document is self.document and node not in tables and not is_table_item
 
     def can_comment(self, source: Document, inside: Node | None = None) -> bool:
         return source is self.document
 
     def comments_of(self, member: Node) -> Attached:
-        if self.document.spelling(member):
+        if self.document.statements_of(member):
             return self.layout.attached(member)
         return BracketEditor(self.document, self.writer.style).comments_of(member)
 
     def splices(self, changes: Sequence[Change]) -> Iterator[Splice]:
-        return iter(self.layout.settle(_Edit(self).splices(changes)))
+        return iter(self.layout.fit_to_file_end(_Edit(self).splices(changes)))
 
 
 class _Edit:
@@ -52,7 +54,9 @@ class _Edit:
         self.pairs: list[Splice] = []
         self.sections: list[Splice] = []
         self.others: list[Splice] = []
-        self.gone: list[Stretch] = []
+        # The changes to each bracketed list.
+        self.items: defaultdict[Node | None, list[Change]] = defaultdict(list)
+        self.gone: list[LineRange] = []
         self.inline: defaultdict[Scope, InlineEdit] = defaultdict(InlineEdit)
         # New pairs for tables that only their sub-tables' headers imply.
         self.headless: defaultdict[Node, dict[str, Draft]] = defaultdict(dict)
@@ -64,22 +68,32 @@ class _Edit:
             match change:
                 case Annotate(_, comments):
                     self.annotate(node, comments)
-                case Insert(_, key, draft, compact, first):
+                case Insert(_, None, draft) if node in self.document.statements:
+                    last = self.document.statements[node][-1].scope
+                    sections = self.writer.sections(_path(node), draft, self.indents(last), True)
+                    self.append(last, sections)
+                case Insert(_, None, draft):
+                    text = self.writer.inline(draft, self.file.indent_at(node.children[-1].start))
+                    above = [c for c in all_comments(draft) if c not in draft.beside]
+                    item = Draft(Verbatim(text), above=above, beside=draft.beside)
+                    self.items[node].append(change._replace(draft=item))
+                case Insert(_, str(key), draft, compact, first):
                     self.insert(node, key, draft, compact, first)
-                case Delete() | Replace() if not self.document.spelling(node):
-                    pass
+                case Delete() | Replace() if not self.document.statements_of(node):
+                    self.items[node.parent].append(change)
                 case Delete(_, kept) if node.parent in emptied:
                     emptied[node.parent] += kept
                 case Delete(_, kept):
-                    self.delete(self.document.spelling(node), kept)
+                    self.delete(self.document.statements_of(node), kept)
                 case Replace(_, [draft]):
                     self.supersede(node, str(node.key), draft)
                 case Supersede(_, key, draft):
                     self.supersede(node, key, draft)
         for table, kept in emptied.items():
             self.supersede(table, str(table.key), Draft({}, above=sorted(kept)))
-        items = [c for c in changes if isinstance(c, Delete | Replace)]
-        self.edit_items([change for change in items if not self.document.spelling(change.node)])
+        for own in self.items.values():
+            writer = self.writer.quoting(own[0].node)
+            self.others += BracketEditor(self.document, writer.style).splices(own)
         for table, members in self.headless.items():
             self.add_header(table, members)
         for scope, edit in self.inline.items():
@@ -97,15 +111,13 @@ class _Edit:
             if table in self.document.statements and table not in self.document.scopes
         }
 
-    def edit_items(self, changes: list[Delete | Replace]) -> None:
-        for parent in dict.fromkeys(change.node.parent for change in changes):
-            own = [change for change in changes if change.node.parent is parent]
-            writer = self.writer.quoting(own[0].node)
-            self.others += BracketEditor(self.document, writer.style).splices(own)
-
     def annotate(self, node: Node, comments: Sequence[Comment]) -> None:
         statement = self.layout.outermost(node)
-        at = self.file.line_start(statement.start if statement else 0)
+        is_item_on_own_line = not self.document.statements_of(node) and self.file.starts_line(
+            node.start
+        )
+        start = node.start if is_item_on_own_line else statement.start if statement else 0
+        at = self.file.line_start(start)
         lines = (self.file.indent_at(at) + comment.text for comment in comments)
         self.others.append(Splice(at, at, self.layout.join(lines)))
 
@@ -117,15 +129,15 @@ class _Edit:
             if statement.scope.is_inline:
                 self.inline[statement.scope].removed[statement] = None
             elif statement.is_header or statement.scope not in headers:
-                stretch = self.layout.stretch(statement)
+                lines = self.layout.line_range(statement)
                 if kept:
-                    self.others.append(Splice(*stretch, ""))
+                    self.others.append(Splice(*lines, ""))
                 else:
-                    self.gone.append(stretch)
+                    self.gone.append(lines)
 
     def supersede(self, node: Node, key: str, draft: Draft) -> None:
         assert node.parent
-        statements = self.document.spelling(node)
+        statements = self.document.statements_of(node)
         first = statements[0]
         indent = self.file.indent_at(first.start)
         if node in self.document.pairs:
@@ -144,7 +156,7 @@ class _Edit:
             self.delete(statements)
             self.inline[first.scope].removed[first] = self.writer.assignment(path, draft, indent)
             return
-        start, end = self.layout.stretch(first)
+        start, end = self.layout.line_range(first)
         self.delete([s for s in statements[1:] if not (first.is_header and s.scope is first.scope)])
         self.others.append(Splice(start, end, ""))
         if first.is_header and _is_tabular(draft):
@@ -178,12 +190,16 @@ class _Edit:
         elif not pairs:
             self.add_pairs(table, key, draft, scope, self.layout.pairs_end(scope))
         else:
-            at = self.layout.stretch(pairs[0]).start if first else self.layout.after(pairs[-1].end)
+            at = (
+                self.layout.line_range(pairs[0]).start
+                if first
+                else self.layout.after(pairs[-1].end)
+            )
             self.add_pairs(table, key, draft, scope, at, inline=not is_dotted)
 
     def add_header(self, table: Node, members: dict[str, Draft]) -> None:
         first = self.document.statements[table][0]
-        at = self.layout.stretch(first).start
+        at = self.layout.line_range(first).start
         (lines,) = self.writer.sections(_path(table), Draft(members), self.indents(first.scope))
         self.sections.append(Splice(at, at, self.layout.join([*lines, ""])))
 

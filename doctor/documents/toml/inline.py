@@ -1,4 +1,4 @@
-"""Editing the pairs of an inline table, whose keys may be dotted."""
+"""Edits the pairs of an inline table, whose keys may be dotted."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -12,14 +12,14 @@ from doctor.documents.tree import Node
 
 @dataclass
 class InlineEdit:
-    """New pairs are given as their whole text."""
+    """The pairs to remove from an inline table, and the text of those to add."""
 
     removed: dict[Statement, str | None] = field(default_factory=dict)
     added: list[tuple[str, bool]] = field(default_factory=list)
 
 
 def inline_splices(scope: Scope, edit: InlineEdit, padding: str) -> Iterator[Splice]:
-    """Seen as a flat list of pairs, the table is like any other text in brackets."""
+    """Edit an inline table as a flat list of pairs, like any other text in brackets."""
     table = scope.table
     flat = Node(table.document, "object", table.start, table.end)
     members = {pair: Node(table.document, "scalar", pair.start, pair.end) for pair in scope.pairs}

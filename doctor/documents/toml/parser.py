@@ -1,30 +1,35 @@
-"""Reading TOML's structure, with the place of every value. tomlkit decodes the values.
+"""Parses TOML's structure, with the place of every value.
 
-It is not given the whole text: it keeps no places, and takes most of a minute for a thousand dotted
-keys.
+Neither tomlkit nor tomllib keeps places, so tomlkit only decodes the values that JSON cannot.
 """
 
+import json
 import re
 from typing import Any, NoReturn
 
-import tomlkit
-from tomlkit.exceptions import TOMLKitError
-
-from doctor.documents.pasting import refuse_fence, refuse_no_break_space
-from doctor.documents.problems import MAX_DEPTH, MAX_VALUES, SYNTAX, TOO_LARGE
+from doctor.documents.limits import Outline, check_limits, refuse_depth, refuse_values
+from doctor.documents.problems import MAX_DEPTH, MAX_VALUES
 from doctor.documents.source import SourceFile, refuse_slow_parse, skip_blanks
-from doctor.documents.templates import refuse_if_templated, refuse_merge_conflict
+from doctor.documents.syntax_errors import refuse_syntax
 from doctor.documents.toml.document import Scope, Statement, TomlDocument
 from doctor.documents.tree import Comment, Kind, Node
-from doctor.findings import CannotRun
 
 _STRING = r""""(?:[^"\\\r\n]++|\\.)*+"|'[^'\r\n]*+'"""
 _KEY = re.compile(rf"[\w-]++|{_STRING}", re.A)
+_LONG_STRING = (
+    r'"""(?:[^"\\]++|\\[\s\S]|"{1,2}+(?!"))*+"{3,5}' r"|'''(?:[^']++|'{1,2}+(?!'))*+'{3,5}"
+)
 _SCALAR = re.compile(
-    r'"""(?:[^"\\]++|\\[\s\S]|"{1,2}+(?!"))*+"{3,5}'
-    r"|'''(?:[^']++|'{1,2}+(?!'))*+'{3,5}"
-    rf"|{_STRING}|(?:\d{{4}}-\d\d-\d\d (?=\d))?[\w+.:-]++",
+    rf"{_LONG_STRING}|{_STRING}|(?:\d{{4}}-\d\d-\d\d (?=\d))?[\w+.:-]++",
     re.A,
+)
+_AS_IN_JSON = re.compile(r"true|false|-?(?:0|[1-9]\d{0,17})(?:\.\d+)?(?:[eE][-+]?\d+)?", re.A)
+_SKIPPED = rf"""{_LONG_STRING}|{_STRING}|#[^\n]*+|["'][\s\S]*+"""
+_BEFORE_CLOSER_OR_KEY = rf"[,\[](?=(?:\s|#[^\n]*+)*+(?:[]}}]|(?:[\w. \t-]++|{_STRING})++=))"
+_OUTLINE = Outline(
+    # Each `=`, header and list item. Tables that dotted keys imply are left to the parser.
+    re.compile(rf"""(?:[^=,\["'#]++|{_SKIPPED}|(?<=\n)\[(?=\[)|{_BEFORE_CLOSER_OR_KEY})*+.?"""),
+    re.compile(rf"""(?:[^][{{}}"'#]++|{_SKIPPED})*+(.?)"""),
 )
 _CONTROL = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\x7f]|\r(?!\n)")
 _GAP = re.compile(r"[ \t\r\n]*+(#[^\r\n]*+)?")
@@ -33,6 +38,7 @@ _LINE_END = re.compile(r"[ \t]*+(?:[#\n]|\r\n|\Z)")
 
 def parse_toml(file: SourceFile) -> TomlDocument:
     refuse_slow_parse(file, len(file.text), "TOML")
+    check_limits(file, _OUTLINE, 0, len(file.text))
     parser = _Parser(file)
     parser.parse()
     return parser.document
@@ -44,6 +50,7 @@ class _Parser:
         self.document = TomlDocument(file)
         self.at = file.line_start(0)
         self.values = 0
+        self.depths: dict[Node, int] = {}
         self.members: dict[tuple[Node, str], Node] = {}
 
     def parse(self) -> None:
@@ -145,9 +152,14 @@ class _Parser:
     def decode(self, written: str) -> Any:
         if written[0] in "\"'" and written[:2] != written[0] * 2 and "\\" not in written:
             return written[1:-1]
+        if _AS_IN_JSON.fullmatch(written):
+            return json.loads(written)
+        # Most files never get here, and it takes as long to import as they take to check.
+        import tomlkit
+
         try:
             value = tomlkit.value(written).unwrap()
-        except (TOMLKitError, ValueError):
+        except ValueError:
             if written[0] in "\"'":
                 self.fail(
                     "This string has an escape that is not valid.", "Write a backslash as \\\\."
@@ -168,9 +180,11 @@ class _Parser:
                 self.members[parent, name] = node
         self.values += 1
         if self.values > MAX_VALUES:
-            self.refuse_size(f"The file holds more than the limit of {MAX_VALUES:,} values.")
-        if kind != "scalar" and len(list(node.lineage())) > MAX_DEPTH:
-            self.refuse_size(f"Values are nested deeper than the limit of {MAX_DEPTH} levels.")
+            refuse_values(self.file)
+        if kind != "scalar":
+            self.depths[node] = self.depths[parent] + 1 if parent else 1
+            if self.depths[node] > MAX_DEPTH:
+                refuse_depth(self.file, self.at)
         return node
 
     def implied(self, kind: Kind, parent: Node, name: str | None, start: int) -> Node:
@@ -208,13 +222,6 @@ class _Parser:
         self.at = at
         self.fail("This key or table is already defined, and TOML allows that only once.")
 
-    def refuse_size(self, message: str) -> NoReturn:
-        raise CannotRun(TOO_LARGE.at(self.file.locate(self.at), message))
-
     def fail(self, message: str, hint: str | None = None) -> NoReturn:
-        file = self.file
-        refuse_merge_conflict(file, file.line_start(self.at), file.next_line_start(self.at))
-        refuse_if_templated(file, file.line_start(self.at), file.next_line_start(self.at))
-        refuse_fence(file, self.at)
-        refuse_no_break_space(file, self.at)
-        raise CannotRun(SYNTAX.at(file.locate(self.at), message, hint))
+        line = self.file.line_start(self.at), self.file.next_line_start(self.at)
+        refuse_syntax(self.file, self.at, line, message, hint)

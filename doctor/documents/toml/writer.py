@@ -1,4 +1,4 @@
-"""Drafts as TOML: inline, as dotted keys, or under headers."""
+"""Writes new values as TOML: inline, as dotted keys, or under headers."""
 
 import json
 import re
@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from doctor.documents.changes import Draft
-from doctor.documents.habits import SAMPLE, usual
+from doctor.documents.conventions import SAMPLE, most_common
 from doctor.documents.lines import Lines
 from doctor.documents.rendering import Style, copy_text
 from doctor.documents.toml.document import TomlDocument
@@ -19,16 +19,22 @@ Path = tuple[str, ...]
 _BARE = re.compile(r"[\w-]+", re.A)
 
 
+class Verbatim(str):
+    """A value that is already written as TOML."""
+
+
 class Writer:
     def __init__(self, document: TomlDocument, lines: Lines) -> None:
         self.document = document
         self.lines = lines
         text = lines.text
         values = list(document.pairs)[:SAMPLE]
-        self.quote = usual((text[n.start] for n in values if isinstance(n.scalar, str)), '"')
-        self.equals = " = " if usual((text[n.start - 1] != "=" for n in values), True) else "="
+        self.quote = most_common((text[n.start] for n in values if isinstance(n.scalar, str)), '"')
+        self.equals = (
+            " = " if most_common((text[n.start - 1] != "=" for n in values), True) else "="
+        )
         tables = (node for node in values if node.kind == "object" and node.children)
-        self.padding = " " * usual((text[node.start + 1] == " " for node in tables), True)
+        self.padding = " " * most_common((text[node.start + 1] == " " for node in tables), True)
 
     def quoting(self, model: Node) -> "Writer":
         """A writer whose strings are quoted as this value is, if it is one."""
@@ -38,7 +44,7 @@ class Writer:
 
     @property
     def style(self) -> Style:
-        """For the items of a bracketed list."""
+        """The style for the items of a bracketed list."""
         return Style(self.key, self.scalar, self.document.file.newline, colon=self.equals)
 
     def key(self, name: str) -> str:
@@ -48,6 +54,8 @@ class Writer:
         return ".".join(map(self.key, path))
 
     def scalar(self, value: Any) -> str:
+        if isinstance(value, Verbatim):
+            return value
         if value is None:
             cause = "a null would have to be written, and TOML has none"
             refuse_edit(self.document.root, cause, "Make it by hand.")
@@ -59,7 +67,7 @@ class Writer:
         return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
     def inline(self, draft: Draft, indent: str) -> str:
-        """Without the drafts' comments, for which an inline table has no room."""
+        """The value as inline text, without comments, for which an inline table has no room."""
         content = draft.content
         if isinstance(content, Node):
             return copy_text(content, indent, self.document.file.newline)

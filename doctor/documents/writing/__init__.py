@@ -1,1 +1,1 @@
-"""Changing files so that no crash, full disk or rival writer loses anything."""
+"""Writes files so that a crash, a full disk or another writer loses nothing."""

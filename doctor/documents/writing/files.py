@@ -1,4 +1,4 @@
-"""Durable changes to single files."""
+"""Replaces or overwrites one file, and flushes it to disk."""
 
 import errno
 import os
@@ -9,6 +9,7 @@ from pathlib import Path
 
 from doctor.documents.writing.problems import NEEDS_IN_PLACE, refusal
 from doctor.findings import Refusal
+from doctor.system import flush_to_disk
 
 _ACCESS_LIST = "system.posix_acl_access"
 
@@ -24,11 +25,11 @@ def create(path: Path, data: bytes, mode: int = 0o600) -> None:
     with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as stream:
         stream.write(data)
         stream.flush()
-        os.fsync(stream.fileno())
+        flush_to_disk(stream.fileno())
 
 
 def replace(path: Path, data: bytes) -> None:
-    """Readers see the old content or the new. Links, mode and owner stay as they are."""
+    """Replace a file atomically, keeping its links, mode and owner."""
     target, temporary = path.resolve(), temporary_of(path)
     temporary.unlink(missing_ok=True)
     try:
@@ -60,7 +61,7 @@ def overwrite(path: Path, data: bytes) -> None:
         try:
             while (missing := len(data) - stream.tell()) > 0:
                 stream.write(b" " * missing)
-            os.fsync(stream.fileno())
+            flush_to_disk(stream.fileno())
         except OSError:
             stream.truncate(size)
             raise
@@ -69,7 +70,7 @@ def overwrite(path: Path, data: bytes) -> None:
         while remaining:
             remaining = remaining[stream.write(remaining) :]
         stream.truncate(len(data))
-        os.fsync(stream.fileno())
+        flush_to_disk(stream.fileno())
 
 
 def temporary_of(path: Path) -> Path:
@@ -78,7 +79,7 @@ def temporary_of(path: Path) -> Path:
 
 
 def give_to_owner_of(model: Path, path: Path) -> None:
-    """What root leaves in somebody's folder must stay theirs to use."""
+    """Give what root has made to the owner of its folder, who must be able to use it."""
     if os.geteuid() == 0:
         status = model.stat()
         with suppress(PermissionError):
@@ -88,7 +89,7 @@ def give_to_owner_of(model: Path, path: Path) -> None:
 def sync_folder(folder: Path) -> None:
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        flush_to_disk(descriptor)
     finally:
         os.close(descriptor)
 

@@ -1,4 +1,4 @@
-"""Waits beside a writer, and takes its write back if it dies. A writer that lives ends this."""
+"""A helper process that rolls a write back if the writing process dies."""
 
 import sys
 from pathlib import Path

@@ -1,10 +1,12 @@
-"""The record of each write: its backups, and a journal that says how to take it back.
+"""Stores each write's backups, and the journal that `undo` and recovery read.
 
     <config's folder>/.codex-doctor/<config's name>/<number>-<UTC time>/
         1-openclaw.json     what the file of step 1 held before that step
         journal.json        written last: without it, no file has been touched
 
-A change of state renames the journal, which needs no room on the disk.
+The journal, format 1, is `{version, inPlace, steps: [{path, before, after}]}`. Paths are relative
+to the config's folder. `before` and `after` are SHA-256 digests, and `before` is null for a file
+that the write created. A change of state renames the journal, which needs no room on the disk.
 """
 
 import hashlib

@@ -1,10 +1,9 @@
-"""OpenClaw's config lock, so that it and we never write at the same time.
+"""Takes OpenClaw's config lock, so that it and we never write at the same time.
 
 The lock is the file `<config>.lock`, holding `{pid, createdAt, starttime}`. It is stale once its
 process is gone, or, if it names none, after 30 seconds.
 """
 
-import fcntl
 import json
 import os
 import time
@@ -14,6 +13,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from doctor.documents.writing.problems import LOCKED, refusal
+from doctor.system import lock_file
 
 PATIENCE_SECONDS = 10.0
 _STALE_SECONDS = 30
@@ -61,7 +61,7 @@ def _create(lock: Path) -> bool:
 def _remove_if_stale(lock: Path) -> None:
     with suppress(FileNotFoundError, PermissionError), lock.open("rb") as stream:
         # Two of us may find the same stale lock. The second must not remove the first's new one.
-        fcntl.flock(stream, fcntl.LOCK_EX)
+        lock_file(stream.fileno())
         status = os.fstat(stream.fileno())
         if _is_stale(stream.read(4096), status.st_mtime) and os.path.samestat(status, lock.stat()):
             lock.unlink()

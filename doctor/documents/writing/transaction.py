@@ -1,4 +1,4 @@
-"""Changing a config's files all together or not at all, and taking a change back.
+"""Writes a config's files all together or not at all, and undoes a write.
 
 Backups and the journal are durable before the first file is touched. Steps are ordered so that
 every state on the way is a safe config, and going back visits the same states in reverse. A
@@ -26,6 +26,7 @@ from doctor.documents.writing.problems import (
     refusal,
 )
 from doctor.findings import Refusal
+from doctor.system import require_posix
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Writer:
     def write(
         self, steps: Sequence[Step], read: Mapping[Path, bytes | None], in_place: bool = False
     ) -> Path:
-        """`read` is what the steps were worked out from. Returns the folder of the backups."""
+        """Write the steps if the files in `read` are unchanged. Returns the backups' folder."""
         with self._failing_plainly():
             paths = [step.path for step in steps]
             require_writable_files(paths)
@@ -56,7 +57,7 @@ class Writer:
                     record.enter("written")
                 except BaseException:
                     del record.steps[reached:]
-                    self._settle(record)
+                    self._roll_back_unfinished(record)
                     raise
                 return record.folder
 
@@ -81,7 +82,7 @@ class Writer:
             return list(final)
 
     def recover(self) -> bool:
-        """Settle whatever was cut short. Returns whether that restored a file."""
+        """Roll back any interrupted write. Returns whether that restored a file."""
         with self._failing_plainly():
             unfinished = self._unfinished()
             if not unfinished:
@@ -89,14 +90,14 @@ class Writer:
             with locked([self.config, *(step.path.resolve() for step in self._steps(unfinished))]):
                 return self._recover()
 
-    def is_torn(self) -> bool:
+    def is_half_written(self) -> bool:
         """Whether some of a write's files may have changed and others not. Writes nothing."""
         with suppress(OSError, Refusal):
             return len(self._steps(self._unfinished())) > 1
         return False
 
     def _steps(self, folders: list[Path]) -> list[RecordedStep]:
-        """Safe to call without the lock, under which a live writer may be moving the record."""
+        """A record's steps. Safe without the lock, while a live writer moves the record."""
         steps = []
         for folder in folders:
             with suppress(FileNotFoundError):
@@ -119,10 +120,10 @@ class Writer:
             if record.state == "writing" and is_complete:
                 record.enter("written")
             else:
-                restored |= self._settle(record)
+                restored |= self._roll_back_unfinished(record)
         return restored
 
-    def _settle(self, record: Record) -> bool:
+    def _roll_back_unfinished(self, record: Record) -> bool:
         """Take an unfinished write back, unless that would undo somebody else's work."""
         known = {(s.path, state) for s in record.steps for state in (s.before, s.after)}
         # A stranger's change may rest on our earlier steps. What is there is safe, so it stays.
@@ -152,7 +153,7 @@ class Writer:
         return self._read(written[-1])
 
     def _read(self, folder: Path) -> Record:
-        """A record is only a file in a folder, so what it names is checked before it is obeyed."""
+        """Read a record, and check the paths that it names, since anyone may have put it there."""
         record = history.read_record(self.config, folder)
         roots = [root.resolve() for root in (self.config.parent, *self.roots)]
         author = folder.stat().st_uid
@@ -168,7 +169,7 @@ class Writer:
 
     @contextmanager
     def _guarded(self, steps: int) -> Iterator[None]:
-        """Keep a process by that recovers at once if this one dies between two files."""
+        """Run a helper process that rolls back at once if this one dies between two files."""
         if steps < 2:
             yield
             return
@@ -197,7 +198,7 @@ class Writer:
 
 
 def _states(path: Path) -> set[tuple[Path, str | None]]:
-    """What the file counts as holding. A write in place may have been cut short in its padding."""
+    """The contents that the file may stand for: a write in place can stop in its padding."""
     content = files.content_of(path)
     return {(path, digest(content)), (path, digest(content and content.rstrip(b" ")))}
 
@@ -212,6 +213,7 @@ def _put(path: Path, content: bytes | None, in_place: bool) -> None:
 
 
 def require_writable_files(paths: Sequence[Path]) -> None:
+    require_posix()
     for path in paths:
         if path.exists() and not files.is_writable(path):
             hint = "Make the change where the file comes from, or make the file writable."

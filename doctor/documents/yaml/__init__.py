@@ -1,1 +1,1 @@
-"""YAML, read through ruamel.yaml's events and edited as text. Nothing is ever dumped."""
+"""Reads YAML with ruamel.yaml, and edits it as text. Nothing is ever dumped."""

@@ -1,4 +1,4 @@
-"""A YAML document, and what its tree does not say about how it is written."""
+"""A parsed YAML document, with its blocks, aliases and tags."""
 
 from doctor.documents.source import SourceFile
 from doctor.documents.tree import Document, Editor, Node
@@ -6,13 +6,17 @@ from doctor.documents.yaml.scalars import OLD_BOOLEAN
 
 
 class YamlDocument(Document):
-    """A block that is a member's value starts behind the colon or dash.
+    """A YAML tree. A block that is a member's value starts behind the colon or dash.
 
     It ends behind the last comment that is indented under that key or dash.
     """
 
     def __init__(self, file: SourceFile) -> None:
         super().__init__(file)
+        self.start = 0
+        # Where each `|` or `>` string ends, and whether its value depends on the lines after that:
+        # it keeps blank lines, or it ends the file without a newline.
+        self.block_strings: dict[int, bool] = {}
         # Containers that are written without brackets.
         self.blocks: set[Node] = set()
         # The offset behind each member's colon, or each block item's dash.
@@ -20,7 +24,7 @@ class YamlDocument(Document):
         # Each alias, and the anchored value that it stands for.
         self.aliases: dict[Node, Node] = {}
         # Values that are written elsewhere, and the alias or merge key that brings each here.
-        self.borrowed: dict[Node, Node] = {}
+        self.via_alias: dict[Node, Node] = {}
         # Anchored values that some alias uses.
         self.shared: set[Node] = set()
         # The `<<` members of each object. They are not among its children; what they bring is.
@@ -36,7 +40,7 @@ class YamlDocument(Document):
 
     def written_members(self, container: Node) -> list[Node]:
         """The members that stand in the container's own text, merge keys included."""
-        own = [child for child in container.children if child not in self.borrowed]
+        own = [child for child in container.children if child not in self.via_alias]
         return sorted([*own, *self.merges.get(container, ())], key=lambda node: node.key_start)
 
     def lead(self, member: Node) -> int:
@@ -47,7 +51,7 @@ class YamlDocument(Document):
     def column(self, member: Node) -> int:
         return self.lead(member) - self.file.line_start(self.lead(member))
 
-    def doubt(self, node: Node) -> str | None:
+    def ambiguity(self, node: Node) -> str | None:
         written = self.origin(node).text
         if isinstance(node.scalar, str) and written.endswith(node.scalar):
             is_plain = node not in self.tagged and not written.startswith(("|", ">"))
@@ -57,8 +61,12 @@ class YamlDocument(Document):
                 )
         return None
 
+    @property
+    def has_aliases(self) -> bool:
+        return bool(self.aliases)
+
     def origin(self, node: Node) -> Node:
         return self.aliases.get(node, node)
 
     def is_shared(self, node: Node) -> bool:
-        return node in self.borrowed or any(each in self.shared for each in node.lineage())
+        return node in self.via_alias or any(each in self.shared for each in node.lineage())

@@ -1,8 +1,6 @@
-"""Edits that YAML's sharing of values makes unsafe."""
+"""Refuses YAML edits that involve anchors, aliases, tags or explicit keys."""
 
-from collections.abc import Iterator
-
-from doctor.documents.changes import Annotate, Change, Delete, Draft, Insert, Replace, Supersede
+from doctor.documents.changes import Annotate, Change, Insert, drafts_of
 from doctor.documents.tree import Node, refuse_edit
 from doctor.documents.yaml.document import YamlDocument
 
@@ -13,10 +11,10 @@ def guard(document: YamlDocument, change: Change) -> None:
     if isinstance(change, Annotate):
         return
     node = change.node
-    drafts = [draft for top in _drafts(change) for draft in top.walk()]
+    drafts = [draft for top in drafts_of(change) for draft in top.walk()]
     sources = [draft.source for draft in drafts if draft.source]
     for each in (node, *sources):
-        if via := document.borrowed.get(each):
+        if via := document.via_alias.get(each):
             _refuse_alias(via)
     if node in document.aliases and node.kind != "scalar":
         _refuse_alias(node)
@@ -36,13 +34,6 @@ def guard(document: YamlDocument, change: Change) -> None:
         if draft.source in document.tagged and not isinstance(draft.content, Node):
             assert draft.source
             refuse_edit(draft.source, "this value's tag would be lost", "Move it by hand.")
-
-
-def _drafts(change: Delete | Insert | Replace | Supersede) -> Iterator[Draft]:
-    if isinstance(change, Replace):
-        yield from change.drafts
-    elif not isinstance(change, Delete):
-        yield change.draft
 
 
 def _refuse_alias(via: Node) -> None:

@@ -1,4 +1,4 @@
-"""What unquoted YAML means, and how to write a value so that every parser reads it alike."""
+"""Reads and writes YAML scalars."""
 
 import json
 import re
@@ -23,7 +23,7 @@ _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff
 
 
 def resolve(plain: str) -> Any:
-    """By YAML 1.2's core schema. Dates stay text, since a config is JSON in the end."""
+    """A plain scalar's value by YAML 1.2's core schema. Dates stay text, as in JSON."""
     if plain in _WORDS:
         return _WORDS[plain]
     number = _NUMBER.fullmatch(plain) if len(plain) <= _LONGEST_NUMBER else None
@@ -34,7 +34,7 @@ def resolve(plain: str) -> Any:
     return float(plain.replace(".", "") if number["name"] else plain)
 
 
-def spell(value: Any, quote: str = "") -> str:
+def write_scalar(value: Any, quote: str = "") -> str:
     """The value on one line, fit for a block and for brackets. `quote` is the usual mark."""
     if isinstance(value, float):
         text = {"inf": ".inf", "-inf": "-.inf", "nan": ".nan"}.get(repr(value), repr(value))

@@ -7,6 +7,7 @@ has a deadline.
 
 import asyncio
 import itertools
+import time
 from functools import partial
 
 from doctor import __version__
@@ -17,15 +18,19 @@ from doctor.runtime.app_server.errors import (
     Disconnected,
     ReplyTooLarge,
     TimedOut,
+    TooOld,
     classify,
     failed_start,
 )
-from doctor.runtime.app_server.events import Notification, ServerRequest, Watch, thread_of
+from doctor.runtime.app_server.events import Watch, event_of
+from doctor.runtime.app_server.subscriptions import Subscriptions
+from doctor.runtime.app_server.threads import Threads
 from doctor.runtime.app_server.wire import Channel, Json, Oversized, ServerInfo
 
 # Codex records this as the `originator` of the threads that we start.
 CLIENT_NAME = "codex-doctor"
 MAX_IN_FLIGHT = 32
+_MAX_WARNINGS = 20
 
 _HELLO = {
     "clientInfo": {"name": CLIENT_NAME, "version": __version__},
@@ -38,6 +43,11 @@ class Client:
 
     def __init__(self, channel: Channel, timeout: float) -> None:
         self.timeout = timeout
+        self.threads = Threads(self.request)
+        self.subscriptions = Subscriptions(self.request)
+        self.opened_at = time.time()
+        # Codex sends these with its handshake, before anyone can watch.
+        self.config_warnings: list[str] = []
         self._channel = channel
         self._ids = itertools.count(1)
         self._slots = asyncio.Semaphore(MAX_IN_FLIGHT)
@@ -58,7 +68,7 @@ class Client:
         return self._ended.is_set()
 
     async def handshake(self) -> None:
-        """Has no deadline of its own, since a first start takes as long as the home is large."""
+        """Initialize the connection, with no deadline: a large home's first start is slow."""
         try:
             reply = await self._exchange("initialize", _HELLO)
             self._started = True
@@ -66,7 +76,7 @@ class Client:
             await self._send({"method": "initialized"})
         except Disconnected:
             await self.close()
-            raise failed_start(self._channel.last_words) from None
+            raise failed_start(self._channel.exit_detail) from None
 
     async def request(
         self, method: str, params: Json | None = None, *, timeout: float | None = None
@@ -75,6 +85,10 @@ class Client:
         try:
             async with asyncio.timeout(self.timeout if timeout is None else timeout), self._slots:
                 return await self._exchange(method, params or {})
+        except TooOld as error:
+            found, needed = self.info.version, wire.COMPLETE_VERSION
+            message = f"Codex {found} is too old for this: {needed} or later is needed."
+            raise TooOld(message, detail=error.detail) from None
         except TimeoutError:
             raise TimedOut(detail=method) from None
 
@@ -108,7 +122,7 @@ class Client:
 
     async def _send(self, message: Json) -> None:
         if self.closed:
-            raise Disconnected(detail=self._channel.last_words)
+            raise Disconnected(detail=self._channel.exit_detail)
         await self._channel.send(wire.encode(message))
 
     async def _read(self) -> None:
@@ -136,14 +150,11 @@ class Client:
             reply.set_result(outcome)
 
     def _publish(self, message: Json) -> None:
-        method, params = str(message["method"]), message.get("params")
-        params = params if isinstance(params, dict) else {}
-        event = (
-            ServerRequest(message["id"], method, params, self._send)
-            if "id" in message
-            else Notification(method, params)
-        )
-        for key in {None, thread_of(params)}:
+        event = event_of(message, self._send)
+        if event.method == "configWarning" and len(self.config_warnings) < _MAX_WARNINGS:
+            parts = (wire.text_in(event.params, key) for key in ("summary", "details"))
+            self.config_warnings.append("\n".join(filter(None, parts)))
+        for key in {None, event.thread_id}:
             for watch in tuple(self._watches.get(key, ())):
                 watch.deliver(event)
 
@@ -154,7 +165,7 @@ class Client:
 
     def _end(self) -> None:
         self._ended.set()
-        detail = self._channel.last_words
+        detail = self._channel.exit_detail
         for request_id in self._pending:
             self._settle(request_id, Disconnected(detail=detail))
         for watch in tuple(itertools.chain(*self._watches.values())):

@@ -64,6 +64,11 @@ class UnsupportedVersion(Unavailable):
     hint = "Update Codex."
 
 
+class RetiredSetting(Unavailable):
+    code = _code("retired-setting", "Codex does not start, over a setting in its config.toml.")
+    hint = "Run codex-doctor on that machine, which names the setting."
+
+
 class StillStarting(Unavailable):
     code = _code("starting", "Codex is still starting. Its first start indexes every session.")
     hint = "Try again shortly. Do not kill it: that locks the Codex home for 15 minutes."
@@ -95,6 +100,11 @@ class ReplyTooLarge(AppServerError):
 
 class BadReply(AppServerError):
     code = _code("bad-reply", "The Codex App Server sent a reply that makes no sense.")
+
+
+class EndlessList(BadReply):
+    def __init__(self, message: str | None = None, *, detail: str = "") -> None:
+        super().__init__(message or "Codex's list does not come to an end.", detail=detail)
 
 
 class RequestFailed(AppServerError):
@@ -134,6 +144,24 @@ class NoActiveTurn(RequestFailed):
     code = _code("no-active-turn", "That turn is not running.")
 
 
+class StaleIndex(RequestFailed):
+    code = _code(
+        "stale-index",
+        "Codex looks for the session in the wrong place, as it does in a moved or copied home.",
+    )
+    hint = "Run codex-doctor on that machine, which prints the command that corrects it."
+
+
+class ConfigRejected(RequestFailed):
+    code = _code("bad-config", "Codex cannot load its config.toml, so no session can start.")
+    hint = "Run codex-doctor on that machine, which names the fault."
+
+
+class TooOld(RequestFailed):
+    code = _code("too-old", "This Codex is too old to know that request.")
+    hint = "Update Codex."
+
+
 class StorageFailed(RequestFailed):
     code = _code("storage-failed", "Codex could not read or write the session's stored data.")
 
@@ -148,10 +176,19 @@ _BY_WORDING: tuple[tuple[str, type[RequestFailed]], ...] = (
     ("thread not loaded", ThreadNotFound),
     ("thread not found", ThreadNotFound),
     ("no rollout found", ThreadNotFound),
+    ("rollout path `", StaleIndex),
+    ("missing source rollout", StaleIndex),
+    ("failed to load configuration", ConfigRejected),
+    ("unknown variant `thread/", TooOld),
+    ("unknown variant `turn/", TooOld),
     ("no active turn", NoActiveTurn),
     ("expected active turn id", NoActiveTurn),
 )
-_BY_NUMBER: dict[int, type[RequestFailed]] = {-32001: Overloaded, -32603: StorageFailed}
+_BY_NUMBER: dict[int, type[RequestFailed]] = {
+    -32001: Overloaded,
+    -32601: TooOld,
+    -32603: StorageFailed,
+}
 
 
 def classify(error: object) -> RequestFailed:
@@ -166,7 +203,9 @@ def classify(error: object) -> RequestFailed:
     return kind(detail=text)
 
 
-def failed_start(last_words: str) -> Unavailable:
+def failed_start(exit_detail: str) -> Unavailable:
     """The exception for a server that ended before it answered the handshake."""
-    locked = "timed out waiting for state db backfill" in last_words
-    return (HomeLocked if locked else Unavailable)(detail=last_words)
+    if "remove this setting" in exit_detail:
+        return RetiredSetting(detail=exit_detail)
+    locked = "timed out waiting for state db backfill" in exit_detail
+    return (HomeLocked if locked else Unavailable)(detail=exit_detail)

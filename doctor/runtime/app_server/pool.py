@@ -3,7 +3,7 @@
 import asyncio
 import os
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
@@ -11,18 +11,20 @@ from typing import Self
 from doctor.config.settings import CatalogHome, Connection, Rejection, Settings
 from doctor.runtime.app_server.client import Client
 from doctor.runtime.app_server.connect import connect
+from doctor.runtime.app_server.daemon import Attached
 from doctor.runtime.app_server.errors import (
     AppServerError,
     Misconfigured,
     StillStarting,
     Unavailable,
 )
+from doctor.runtime.app_server.threads import Threads
 from doctor.runtime.app_server.wire import Json
 
 # A server that lasted this long was not in a crash loop.
 STEADY_AFTER = 30.0
 # Callers sit out a pause up to this long. During a longer one they get the last error at once.
-PATIENCE = 0.5
+MAX_RETRY_WAIT = 0.5
 
 
 def backoff(failures: int) -> float:
@@ -41,11 +43,15 @@ def home_connection(settings: Settings, home: CatalogHome) -> Connection | Rejec
 
 
 def _server_of(connection: Connection) -> Connection:
-    """Connections that differ only in these respects lead to the same server."""
+    """The connection without the fields that do not change which server it reaches."""
     return replace(connection, home_scope=None, request_timeout=0)
 
 
 def _configured(settings: Settings) -> set[Connection]:
+    if not settings.plugin_active:
+        return set()
+    if not (settings.catalog or settings.tools):
+        return _servers([settings.harness])
     endpoints = () if isinstance(settings.endpoints, Rejection) else settings.endpoints
     connections = (
         settings.harness,
@@ -53,21 +59,25 @@ def _configured(settings: Settings) -> set[Connection]:
         *(endpoint.connection for endpoint in endpoints),
         *(home_connection(settings, home) for home in settings.catalog_homes),
     )
+    return _servers(connections)
+
+
+def _servers(connections: Iterable[Connection | Rejection]) -> set[Connection]:
     return {_server_of(each) for each in connections if isinstance(each, Connection)}
 
 
 @dataclass
 class _Slot:
-    """One server's present state. `life` runs from an attempt until its client is released."""
+    """One server's present state. `task` runs from an attempt until its client is released."""
 
-    life: asyncio.Task[None] | None = None
+    task: asyncio.Task[None] | None = None
     outcome: asyncio.Future[Client | AppServerError] | None = None
     failures: int = 0
     retry_at: float = 0.0
 
 
 class Pool:
-    """Use as `async with Pool(live.current) as pool`. Children inherit `environ`."""
+    """Shares clients: `async with Pool(live.current) as pool`. Children inherit `environ`."""
 
     def __init__(
         self, settings: Callable[[], Settings], environ: Mapping[str, str] = os.environ
@@ -76,7 +86,7 @@ class Pool:
         self._environ = environ
         self._seen: Settings | None = None
         self._slots: dict[Connection, _Slot] = {}
-        self._lives: set[asyncio.Task[None]] = set()
+        self._tasks: set[asyncio.Task[None]] = set()
         self._closed = False
 
     async def __aenter__(self) -> Self:
@@ -93,7 +103,7 @@ class Pool:
             raise Misconfigured(f"The Codex connection is not usable: {connection.reason}.")
         if self._closed:
             raise Unavailable("The runtime is shutting down.")
-        pending = self._attempt(connection, self._follow_settings())
+        pending = self._attempt(connection, self.follow_settings())
         if not pending.done():
             wait = connection.request_timeout if timeout is None else timeout
             await asyncio.wait([pending], timeout=wait)
@@ -119,15 +129,24 @@ class Pool:
         left = (client.timeout if timeout is None else timeout) - (time.monotonic() - began)
         return await client.request(method, params, timeout=left)
 
+    def threads(self, connection: Connection | Rejection, timeout: float | None = None) -> Threads:
+        """The typed calls, each of which connects if need be, within `timeout` by default."""
+        default = timeout
+
+        async def request(method: str, params: Json, *, timeout: float | None = None) -> Json:
+            return await self.request(connection, method, params, timeout=timeout or default)
+
+        return Threads(request)
+
     async def close(self) -> None:
         self._closed = True
         for server in tuple(self._slots):
             self._retire(server)
-        if self._lives:
-            await asyncio.wait(self._lives)
+        if self._tasks:
+            await asyncio.wait(self._tasks)
 
-    def _follow_settings(self) -> Settings:
-        """Servers that the config no longer names are let go."""
+    def follow_settings(self) -> Settings:
+        """Close the servers that the config no longer names, or has switched off."""
         settings = self._settings()
         if self._seen is not None and settings is not self._seen:
             for server in _configured(self._seen) - _configured(settings):
@@ -135,10 +154,18 @@ class Pool:
         self._seen = settings
         return settings
 
+    @property
+    def is_attached(self) -> bool:
+        """Whether this pool has been used to reach Codex's daemon."""
+        return any(isinstance(server, Attached) for server in self._slots)
+
+    def release(self, connection: Connection) -> None:
+        self._retire(_server_of(connection))
+
     def _retire(self, server: Connection) -> None:
         slot = self._slots.pop(server, None)
-        if slot and slot.life:
-            slot.life.cancel()
+        if slot and slot.task:
+            slot.task.cancel()
 
     def _attempt(
         self, connection: Connection, settings: Settings
@@ -151,18 +178,18 @@ class Pool:
             last = slot.outcome.result()
             if isinstance(last, Client) and not last.closed:
                 return slot.outcome
-            if slot.retry_at - time.monotonic() > PATIENCE:
+            if slot.retry_at - time.monotonic() > MAX_RETRY_WAIT:
                 if isinstance(last, Client):
                     raise Unavailable("The Codex App Server keeps stopping.")
                 return slot.outcome
         outcome = slot.outcome = asyncio.get_running_loop().create_future()
-        life = asyncio.create_task(self._live(connection, settings, slot, outcome, slot.life))
-        slot.life = life
-        self._lives.add(life)
-        life.add_done_callback(partial(self._bury, outcome))
+        task = asyncio.create_task(self._run(connection, settings, slot, outcome, slot.task))
+        slot.task = task
+        self._tasks.add(task)
+        task.add_done_callback(partial(self._forget, outcome))
         return outcome
 
-    async def _live(
+    async def _run(
         self,
         connection: Connection,
         settings: Settings,
@@ -189,9 +216,9 @@ class Pool:
         slot.failures += 1
         slot.retry_at = time.monotonic() + backoff(slot.failures)
 
-    def _bury(
-        self, outcome: asyncio.Future[Client | AppServerError], life: asyncio.Task[None]
+    def _forget(
+        self, outcome: asyncio.Future[Client | AppServerError], task: asyncio.Task[None]
     ) -> None:
-        self._lives.discard(life)
+        self._tasks.discard(task)
         if not outcome.done():
             outcome.set_result(Unavailable("The connection was closed before it was ready."))

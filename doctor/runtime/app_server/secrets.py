@@ -1,4 +1,4 @@
-"""Resolving SecretRefs under the rules of OpenClaw's `secrets.providers`.
+"""Resolves SecretRefs under the rules of OpenClaw's `secrets.providers`.
 
 No error quotes a secret, a file's content or a resolver's output.
 """
@@ -16,6 +16,7 @@ from typing import Any
 from doctor.config.environment import Environment
 from doctor.config.settings import Connection, SecretRef, Settings
 from doctor.runtime.app_server.errors import SecretUnavailable
+from doctor.system import is_posix
 
 DEFAULT_MAX_BYTES = 2**20
 DEFAULT_TIMEOUT_MS = 5000
@@ -64,6 +65,8 @@ async def _read(ref: SecretRef, settings: Settings) -> object:
         if ref.id not in set(provider.get("allowlist", [ref.id])):
             raise _Unresolved("its provider's allowlist leaves it out")
         return settings.variables.get(ref.id)
+    if not is_posix():
+        raise _Unresolved("on Windows we cannot tell who may change its provider's file")
     environment = Environment(settings.variables, Path.cwd())
     if ref.source == "file":
         return await asyncio.to_thread(_read_file, ref, provider, environment)

@@ -8,9 +8,8 @@ however this process dies.
 
 import asyncio
 import contextlib
-import os
-import signal
 import subprocess
+import sys
 import threading
 from collections.abc import AsyncIterator, Mapping
 
@@ -18,6 +17,13 @@ from doctor.config.settings import Connection
 from doctor.runtime.app_server.errors import CommandMissing, Disconnected, Overloaded, Unavailable
 from doctor.runtime.app_server.launch import child_environment, command_line, prepare_home
 from doctor.runtime.app_server.wire import MAX_REQUEST_BYTES, LineSplitter, Oversized
+from doctor.system import end_process_group
+
+if sys.platform == "win32":
+    # Its pipes are the only kind that asyncio can wait on there.
+    from asyncio.windows_utils import Popen
+else:
+    from subprocess import Popen
 
 EXIT_GRACE = 3.0
 STARTING_GRACE = 0.5
@@ -57,7 +63,7 @@ class Child:
         return self._process.pid
 
     @property
-    def last_words(self) -> str:
+    def exit_detail(self) -> str:
         status = self._process.returncode
         ending = "" if status is None else f"Exit status {status}. "
         return (ending + self._log.text.decode(errors="replace")).strip()
@@ -70,7 +76,7 @@ class Child:
 
     async def send(self, message: bytes) -> None:
         if self._input.is_closing():
-            raise Disconnected(detail=self.last_words)
+            raise Disconnected(detail=self.exit_detail)
         if self._input.get_write_buffer_size() > MAX_REQUEST_BYTES:
             raise Overloaded(detail="Codex has stopped reading its input.")
         self._input.write(message + b"\n")
@@ -83,11 +89,10 @@ class Child:
                 # One that is still indexing finishes that, then finds its input closed and exits.
                 await self._exits_within(STARTING_GRACE)
                 return
-            for escalation in (signal.SIGTERM, signal.SIGKILL):
+            for force in (False, True):
                 if await self._exits_within(EXIT_GRACE):
                     return
-                with contextlib.suppress(ProcessLookupError, PermissionError):
-                    os.killpg(self.pid, escalation)
+                end_process_group(self.pid, force=force)
             await self._exits_within(EXIT_GRACE)
         finally:
             for reader in self._readers:
@@ -122,7 +127,7 @@ def _spawn(connection: Connection, environ: Mapping[str, str]) -> subprocess.Pop
     command = command_line(connection)
     try:
         prepare_home(connection, environ)
-        return subprocess.Popen(
+        return Popen(
             command,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

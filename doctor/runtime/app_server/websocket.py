@@ -7,14 +7,15 @@ from pathlib import Path
 import aiohttp
 
 from doctor.config.settings import Connection
+from doctor.runtime.app_server.daemon import SOCKET
 from doctor.runtime.app_server.errors import Disconnected, Misconfigured, Unauthorized, Unavailable
 from doctor.runtime.app_server.wire import MAX_REPLY_BYTES, Oversized
+from doctor.system import is_posix
 
 # A frame cannot be skipped, so one that is merely over the reply limit is read and then dropped.
 MAX_FRAME_BYTES = 128 * 2**20
 HEARTBEAT = 30.0
 _UNIX = "unix://"
-_DEFAULT_SOCKET = "app-server-control/app-server-control.sock"
 
 
 def socket_path(connection: Connection) -> Path:
@@ -22,7 +23,7 @@ def socket_path(connection: Connection) -> Path:
         return Path(path)
     if connection.codex_home is None:
         raise Misconfigured(detail="unix:// names no socket, and there is no Codex home.")
-    return connection.codex_home / _DEFAULT_SOCKET
+    return connection.codex_home / SOCKET
 
 
 class Socket:
@@ -35,6 +36,8 @@ class Socket:
     @classmethod
     async def open(cls, connection: Connection, headers: Mapping[str, str]) -> "Socket":
         if connection.transport == "unix":
+            if not is_posix():
+                raise Unavailable("Codex's Unix socket cannot be reached from Windows.")
             # Codex links to its socket from a path that may be too long to connect to.
             path = os.path.realpath(socket_path(connection))
             url, connector = "ws://localhost/", aiohttp.UnixConnector(path)
@@ -48,7 +51,7 @@ class Socket:
             raise
 
     @property
-    def last_words(self) -> str:
+    def exit_detail(self) -> str:
         return f"WebSocket close code {self._socket.close_code}."
 
     async def messages(self) -> AsyncIterator[bytes | Oversized]:
@@ -73,7 +76,7 @@ class Socket:
 async def _refuse_redirects(
     request: aiohttp.ClientRequest, handler: aiohttp.ClientHandlerType
 ) -> aiohttp.ClientResponse:
-    """Following one would hand the configured headers to a host that nobody configured."""
+    """Refuse a redirect, which would hand the configured headers to another host."""
     response = await handler(request)
     if 300 <= response.status < 400:
         response.close()

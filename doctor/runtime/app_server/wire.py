@@ -13,6 +13,8 @@ MAX_REPLY_BYTES = 20 * 2**20
 # Codex drops a WebSocket that sends it a larger frame.
 MAX_REQUEST_BYTES = 16 * 2**20
 OLDEST_VERSION = (0, 149, 0)
+# The oldest that is known to have every request that we send, and to run terminals in a daemon.
+COMPLETE_VERSION = "0.169.0"
 
 _EDGE_BYTES = 128
 _RESULT_HEAD = re.compile(
@@ -54,7 +56,7 @@ class Channel(Protocol):
         """Release it. `started` says whether the server ever answered the handshake."""
 
     @property
-    def last_words(self) -> str:
+    def exit_detail(self) -> str:
         """What is known about why the connection ended."""
 
 
@@ -83,7 +85,7 @@ class LineSplitter:
 
 
 def encode(message: Json) -> bytes:
-    """Codex never answers what it cannot parse, so such a message is refused here."""
+    """A message as bytes. Refuses one that Codex cannot parse, and so would never answer."""
     try:
         data = json.dumps(
             message, ensure_ascii=False, allow_nan=False, separators=(",", ":")
@@ -96,12 +98,36 @@ def encode(message: Json) -> bytes:
 
 
 def decode(data: bytes) -> Json | None:
-    """None for anything but a JSON object, such as a wrapper script's banner."""
+    """A line's JSON object, or None for anything else, such as a wrapper script's banner."""
     try:
         message = json.loads(data)
     except (ValueError, RecursionError):
         return None
     return message if isinstance(message, dict) else None
+
+
+def present(fields: Json) -> Json:
+    return {key: value for key, value in fields.items() if value is not None}
+
+
+def object_in(value: object) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def objects_in(value: object) -> list[Json]:
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+
+
+def integer_in(fields: Json, key: str) -> int | None:
+    return value if type(value := fields.get(key)) is int else None
+
+
+def text_in(fields: Json, *keys: str) -> str | None:
+    """The first of these fields that holds text."""
+    for key in keys:
+        if (value := fields.get(key)) and type(value) is str:
+            return value
+    return None
 
 
 class ServerInfo(NamedTuple):

@@ -1,55 +1,69 @@
-"""When a thread may be archived.
+"""Confirms and records an archive.
 
 Codex asks no questions: it stops the running turn of the thread, and of every thread that this one
 spawned, and archives them all. Whatever cannot be ruled out is therefore a refusal.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
-from doctor.runtime.catalog.errors import CatalogError
-from doctor.runtime.catalog.hosts import MAX_LIMIT
-from doctor.runtime.catalog.paging import ReadBatch
-from doctor.runtime.catalog.rows import Row
+from doctor.findings import DoctorError
+from doctor.runtime.app_server import errors as codex
+from doctor.runtime.catalog.errors import CatalogError, from_codex
+from doctor.runtime.store.audit import ARCHIVE_REQUESTED, AuditLog
 
-ARCHIVABLE = ("idle", "notLoaded")
-MAX_DESCENDANT_BATCHES = 50
+UNRECORDED = "AUDIT_UNAVAILABLE"
 
 CONFIRMATION = (
     "Archiving needs your word that no other program is using the session. We cannot see every "
     "Codex client, and one could start a turn between our check and the archive."
 )
-_NO_INTERRUPT = "Let it finish, or stop it where it runs. Archiving is no way to interrupt."
+_WITHOUT_EFFECT = (
+    codex.Unavailable,
+    codex.Overloaded,
+    codex.OpenElsewhere,
+    codex.ThreadNotFound,
+    codex.StaleIndex,
+)
 
 
-def check_archivable(thread: Row, descendants: Iterable[Row]) -> None:
-    if thread.status == "active":
-        raise CatalogError("ACTIVE", "The session is running a turn.", _NO_INTERRUPT)
-    if thread.status not in ARCHIVABLE:
-        raise CatalogError(
-            "ERRORED", "The session is in an error state.", "Look at it in Codex first."
-        )
-    if any(descendant.status == "active" for descendant in descendants):
-        raise CatalogError("ACTIVE", "A sub-agent of the session is running a turn.", _NO_INTERRUPT)
+class InDoubt(CatalogError):
+    """The request was sent, and may or may not have taken effect."""
 
 
-async def descendants_of(thread_id: str, read: ReadBatch) -> list[Row]:
-    """All that `read` lists, or a refusal if the list loops or outruns the limit."""
-    family: dict[str, Row] = {}
-    native: str | None = None
-    visited: set[str] = set()
-    for _ in range(MAX_DESCENDANT_BATCHES):
-        batch = await read(native, MAX_LIMIT, rescan=False)
-        for row in (entry.row for entry in batch.entries):
-            if row.thread_id == thread_id or row.thread_id in family:
-                raise _unverified()
-            family[row.thread_id] = row
-        if (native := batch.next_native) is None:
-            return list(family.values())
-        if native in visited:
-            break
-        visited.add(native)
-    raise _unverified()
+def archive_failure(error: codex.AppServerError) -> CatalogError:
+    failure = from_codex(error)
+    if isinstance(error, _WITHOUT_EFFECT):
+        return failure
+    message = f"{failure.message} The session may or may not be archived."
+    return InDoubt(failure.reason, message, failure.hint)
 
 
-def _unverified() -> CatalogError:
-    return CatalogError("DESCENDANTS_UNKNOWN", "The session's sub-agents could not all be checked.")
+@contextmanager
+def audited(
+    audit: AuditLog, actor: str, chat_key: str | None, thread_id: str, host_id: str | None
+) -> Iterator[None]:
+    """Record the intent to archive before the block, and its outcome after it if that is known.
+
+    The block includes the guards, so that a wait for the database cannot make them stale.
+    """
+    try:
+        entry_id = audit.record(actor, ARCHIVE_REQUESTED, chat_key, thread_id, host_id)
+    except DoctorError as error:
+        message = "The session was not archived, since that could not be recorded."
+        message += f" {error.finding.message}"
+        raise CatalogError(UNRECORDED, message, error.finding.hint) from error
+
+    def settle(action: str | None) -> None:
+        # If this fails the intent stands, which is still true. The caller must learn the outcome.
+        with suppress(DoctorError):
+            audit.settle(entry_id, action)
+
+    try:
+        yield
+    except InDoubt:
+        raise
+    except (CatalogError, DoctorError):
+        settle(None)
+        raise
+    settle("archive")

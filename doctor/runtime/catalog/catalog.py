@@ -5,9 +5,11 @@ import logging
 from collections.abc import Callable, Collection, Mapping, Sequence
 
 from doctor.config.settings import Settings
-from doctor.runtime.catalog.archiving import ARCHIVABLE, CONFIRMATION
-from doctor.runtime.catalog.errors import CatalogError
+from doctor.runtime.catalog.archiving import CONFIRMATION
+from doctor.runtime.catalog.eligibility import refusal_to
+from doctor.runtime.catalog.errors import READ_ONLY_HINT, CatalogError
 from doctor.runtime.catalog.hosts import Host, HostInfo, Page, Query
+from doctor.runtime.catalog.local import LocalHost
 from doctor.runtime.catalog.rows import Json, Row
 from doctor.runtime.catalog.transcripts import Transcripts
 
@@ -15,7 +17,7 @@ log = logging.getLogger(__name__)
 
 
 class Catalog:
-    """`hosts` is asked afresh for each request, so hosts may come and go."""
+    """Serves the sessions of `hosts`, which is called for each request, so hosts may change."""
 
     def __init__(self, settings: Callable[[], Settings], hosts: Callable[[], Sequence[Host]]):
         self._settings = settings
@@ -55,17 +57,30 @@ class Catalog:
         where = {"hostId": host_id, "label": host.info.label, "threadId": thread_id}
         return where | {"items": page.items} | _cursor(page.next_cursor)
 
-    async def archive(self, host_id: str, thread_id: str, *, confirmed: bool) -> None:
+    async def archive(
+        self,
+        host_id: str,
+        thread_id: str,
+        *,
+        confirmed: bool,
+        last_check: Callable[[], None] = lambda: None,
+    ) -> None:
         host = self.host(host_id)
-        if not host.info.can_archive:
+        if not isinstance(host, LocalHost):
             raise CatalogError(
                 "READ_ONLY_HOST",
                 "Sessions on that host cannot be archived from here.",
-                "Archive it on its own machine.",
+                READ_ONLY_HINT,
             )
         if not confirmed:
             raise CatalogError("CONFIRMATION_REQUIRED", CONFIRMATION)
-        await host.archive(thread_id)
+        await host.archive(thread_id, last_check)
+
+    def local_host(self, host_id: str) -> LocalHost:
+        if isinstance(host := self.host(host_id), LocalHost):
+            return host
+        message = "Sessions on that host can only be listed and read from here."
+        raise CatalogError("READ_ONLY_HOST", message, READ_ONLY_HINT)
 
     def present_hosts(self) -> Sequence[Host]:
         if not self.enabled:
@@ -78,25 +93,32 @@ class Catalog:
 
     async def _listing(self, host: Host, query: Query) -> Json:
         info = host.info
-        where = {"hostId": info.id, "label": info.label, "kind": info.kind}
+        where: Json = {"hostId": info.id, "label": info.label, "kind": info.kind}
         where |= {"nodeId": info.node_id} if info.node_id else {}
+        where |= {"control": True} if info.node_id and info.can_continue else {}
         try:
-            page = await host_page(host, query)
+            page = await host_page(host, query._replace(for_client=True))
         except CatalogError as error:
             hint = {"hint": error.hint} if error.hint else {}
             failure = {"code": error.reason, "message": error.message, **hint}
             reason = error.reason
             connected = reason != "NODE_OFFLINE" if info.node_id else reason == "INVALID_CURSOR"
             return where | {"connected": connected, "sessions": [], "error": failure}
-        sessions = [self._session(info, row) for row in page.rows]
+        sessions = page.encoded or describe_page(info, page, query)
+        if daemon := host.describe_daemon() if isinstance(host, LocalHost) else page.daemon:
+            where = where | {"daemon": daemon}
         return where | {"connected": True, "sessions": sessions} | _cursor(page.next_cursor)
 
-    def _session(self, host: HostInfo, row: Row) -> Json:
-        session = row.to_json()
-        at_rest = row.status in ARCHIVABLE
-        session["canContinue"] = host.kind == "gateway" and (at_rest or row.chat_key is not None)
-        session["canArchive"] = host.can_archive and at_rest and not row.held
-        return session | ({"sessionKey": row.chat_key} if row.chat_key else {})
+
+def describe_page(host: HostInfo, page: Page, query: Query) -> list[Json]:
+    return [describe_session(host, row) for row in page.rows if query.admits(row)]
+
+
+def describe_session(host: HostInfo, row: Row) -> Json:
+    session = row.to_json()
+    session["canContinue"] = host.can_continue and not refusal_to("continue", row)
+    session["canArchive"] = host.can_archive and not refusal_to("archive", row)
+    return session | {"sessionKey": row.chat_key} if row.chat_key else session
 
 
 async def host_page(host: Host, query: Query) -> Page:

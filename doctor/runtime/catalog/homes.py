@@ -22,7 +22,7 @@ class Home(NamedTuple):
 
 
 class LocalHosts:
-    """Call it for the present hosts, `gateway:local` first. None while the catalog is off."""
+    """Gives the present hosts when called: `gateway:local` first, none if the catalog is off."""
 
     def __init__(
         self,
@@ -30,11 +30,15 @@ class LocalHosts:
         pool: Pool,
         pace: Pace | None,
         claims: Claims | None = None,
+        *,
+        attach: bool = False,
     ) -> None:
         self._settings = settings
         self._pool = pool
         self._pace = pace
         self._claims = claims
+        self._attach = attach
+        self.on_open: Callable[[LocalHost], None] = lambda host: None
         self._seen: Settings | None = None
         self._hosts: dict[Home, LocalHost] = {}
 
@@ -55,8 +59,8 @@ class LocalHosts:
         self._hosts, self._seen = {}, None
 
     def _open(self, home: Home) -> LocalHost:
-        host = LocalHost(*home, self._pool, self._pace, self._claims)
-        host.warm()
+        host = LocalHost(*home, self._pool, self._pace, self._claims, attach=self._attach)
+        self.on_open(host)
         return host
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from doctor.runtime.catalog.rows import Json, Row
+from doctor.runtime.wire.frames import Encoded
 
 LOCAL_HOST_ID = "gateway:local"
 DEFAULT_LIMIT = 50
@@ -20,19 +21,43 @@ class HostInfo(NamedTuple):
     # Seconds that a list may take before this host is reported as failed.
     deadline: float
     node_id: str | None = None
+    can_continue: bool = False
 
 
 class Query(NamedTuple):
     limit: int = DEFAULT_LIMIT
     search: str = ""
     cursor: str | None = None
+    activity: str | None = None
+    # Spellings of one folder, in or below which a session must work.
+    folders: tuple[str, ...] = ()
+    # Whether the rows only go on to a client, so that a host may give them as `Page.encoded`.
+    for_client: bool = False
+
+    @property
+    def filtered(self) -> bool:
+        return bool(self.search or self.activity or self.folders)
+
+    def admits(self, row: Row) -> bool:
+        """Whether a row passes the activity and folder filters. Titles are matched elsewhere."""
+        if self.activity not in (None, row.activity):
+            return False
+        inside = (_as_folder(row.cwd or "").startswith(_as_folder(each)) for each in self.folders)
+        return not self.folders or (row.cwd is not None and any(inside))
+
+
+def _as_folder(path: str) -> str:
+    return path.replace("\\", "/").rstrip("/") + "/"
 
 
 class Page(NamedTuple):
-    """Newest first. A page may be short, or empty, and still have a cursor."""
+    """A page of rows, newest first. It may be short, or empty, and still have a cursor."""
 
     rows: Sequence[Row]
     next_cursor: str | None = None
+    # What a node says of Codex's daemon there.
+    daemon: Json | None = None
+    encoded: Encoded | None = None
 
 
 class Turns(NamedTuple):
@@ -52,6 +77,3 @@ class Host(Protocol):
     async def sessions(self, query: Query) -> Page: ...
 
     async def turns(self, thread_id: str, limit: int, cursor: str | None) -> Turns: ...
-
-    async def archive(self, thread_id: str) -> None:
-        """Called only if `info.can_archive`, and after the operator has confirmed."""

@@ -8,29 +8,32 @@ An index that fails, or that nobody uses, is dropped, and the next request build
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 from itertools import cycle, islice
 from typing import NamedTuple
 
-from doctor.runtime.catalog.errors import CatalogError
+from doctor.runtime.app_server.paging import pages
+from doctor.runtime.catalog.errors import CatalogError, catalog_errors
 from doctor.runtime.catalog.hosts import MAX_LIMIT, Page, Query
 from doctor.runtime.catalog.paging import (
     Batch,
     Entry,
     Place,
     ReadBatch,
+    insert,
     matching,
     merge,
     position_after,
 )
+from doctor.runtime.catalog.rows import Row
 
 # Which polls of the newest batch are rescans. One costs several times a look in the database.
 NEWEST_RESCANS = (False, False, False, True)
 
 
 class Pace(NamedTuple):
-    """Seconds."""
+    """The intervals of the index's refreshing, in seconds."""
 
     newest: float = 5
     sweep: float = 20
@@ -41,45 +44,48 @@ class Pace(NamedTuple):
     patience: float = 5
     # Sweeps are at least this many times their own duration apart, however large the home.
     sweep_rest: float = 4
+    # The same while attached: the daemon is the user's, and announces what is done through it.
+    attached_sweep_rest: float = 100
     # The same for the batches of a rescan, which is in no hurry.
     rest: float = 20
 
 
 class TitleIndex:
-    def __init__(self, read: ReadBatch, pace: Pace) -> None:
+    def __init__(self, read: ReadBatch, pace: Pace, attached: Callable[[], bool] = bool) -> None:
         self._read = read
+        self._attached = attached
         self._pace = pace
         self._entries: list[Entry] = []
         self._complete = False
         self._used_at = 0.0
-        # When we archived a thread, so that a read that began earlier cannot bring it back.
-        self._archived_at: dict[str, float] = {}
+        # Rows that we know to have gone or changed, and when, so that no earlier read undoes it.
+        self._edits: dict[str, tuple[float, Row | None]] = {}
         self._changed = asyncio.Event()
-        self._life: asyncio.Task[Exception | None] | None = None
+        self._task: asyncio.Task[Exception | None] | None = None
         self._stopped = False
 
     def start(self) -> asyncio.Task[Exception | None]:
         if self._stopped:
             raise _gone()
         self._used_at = time.monotonic()
-        if self._life is None or self._life.done():
-            self._life = asyncio.create_task(self._live())
-        return self._life
+        if self._task is None or self._task.done():
+            self._task = asyncio.create_task(self._run())
+        return self._task
 
     def stop(self) -> None:
         self._stopped = True
         self._changed.set()
-        if self._life:
-            self._life.cancel()
+        if self._task:
+            self._task.cancel()
 
     async def page(self, query: Query) -> Page:
         place = Place.of(query.cursor)
-        life = self.start()
+        task = self.start()
         settle_at = time.monotonic() + self._pace.patience
         while True:
             entries = self._entries
             first = position_after(entries, place)
-            found = [*islice(matching(islice(entries, first, None), query.search), query.limit + 1)]
+            found = [*islice(matching(islice(entries, first, None), query), query.limit + 1)]
             rows = [entry.row for entry in found[: query.limit]]
             if len(found) > query.limit:
                 return Page(rows, found[-2].place.cursor)
@@ -93,14 +99,23 @@ class TitleIndex:
                     await self._changed.wait()
             if self._stopped:
                 raise _gone()
-            if life.done():
-                raise life.result() or _gone()
+            if task.done():
+                raise task.result() or _gone()
 
     def forget(self, thread_id: str) -> None:
-        self._archived_at[thread_id] = time.monotonic()
-        self._entries = [entry for entry in self._entries if entry.row.thread_id != thread_id]
+        self._edit(thread_id, None)
 
-    async def _live(self) -> Exception | None:
+    def put(self, row: Row) -> None:
+        if not any(entry.row == row for entry in self._entries[:MAX_LIMIT]):
+            self._edit(row.thread_id, row)
+
+    def _edit(self, thread_id: str, row: Row | None) -> None:
+        if self._task and not self._task.done():
+            at = time.monotonic()
+            self._edits[thread_id] = at, row
+            self._publish(self._entries, at)
+
+    async def _run(self) -> Exception | None:
         """Returns the failure that ended it, for the requests that are waiting."""
         try:
             took = await self._build()
@@ -123,7 +138,7 @@ class TitleIndex:
         async for batch in self._batches():
             first_at = first_at if entries else time.monotonic()
             entries += batch.entries
-            self._complete = batch.next_native is None
+            self._complete = batch.next_cursor is None
             self._publish(entries, began)
         # The wait for Codex to start says nothing about the cost of a sweep.
         return time.monotonic() - first_at
@@ -138,13 +153,14 @@ class TitleIndex:
 
     async def _sweep(self, took: float) -> None:
         while True:
-            await asyncio.sleep(max(self._pace.sweep, took * self._pace.sweep_rest))
+            rest = self._pace.attached_sweep_rest if self._attached() else self._pace.sweep_rest
+            await asyncio.sleep(max(self._pace.sweep, took * rest))
             began = time.monotonic()
             swept = [entry async for batch in self._batches() for entry in batch.entries]
             # A thread that was used meanwhile has moved to the top, behind the sweep's back.
             head = await self._read(None, MAX_LIMIT, rescan=False)
             self._publish(merge(head, swept), began)
-            self._archived_at = {id: at for id, at in self._archived_at.items() if at >= began}
+            self._edits = {id: edit for id, edit in self._edits.items() if edit[0] >= began}
             took = time.monotonic() - began
 
     async def _rescan(self) -> None:
@@ -159,20 +175,23 @@ class TitleIndex:
             await asyncio.sleep(self._pace.rescan)
 
     async def _batches(self, *, rescan: bool = False) -> AsyncIterator[Batch]:
-        native: str | None = None
-        visited: set[str] = set()
-        while True:
-            batch = await self._read(native, MAX_LIMIT, rescan=rescan or native is None)
-            yield batch
-            if (native := batch.next_native) is None:
-                return
-            if native in visited:
-                raise CatalogError("APP_SERVER_UNAVAILABLE", "Codex's list of sessions never ends.")
-            visited.add(native)
+        def read(native: str | None, limit: int) -> Awaitable[Batch]:
+            return self._read(native, limit, rescan=rescan or native is None)
+
+        with catalog_errors():
+            async for batch in pages(read):
+                yield batch
 
     def _publish(self, entries: list[Entry], read_since: float) -> None:
-        gone = {id for id, at in self._archived_at.items() if at >= read_since}
-        self._entries = [e for e in entries if e.row.thread_id not in gone] if gone else entries
+        if edits := {id: row for id, (at, row) in self._edits.items() if at >= read_since}:
+            entries = [entry for entry in entries if entry.row.thread_id not in edits]
+            for row in filter(None, edits.values()):
+                # While the index is being built, a row beyond its end is still to come.
+                if self._complete or (
+                    entries and (row.recency_at or 0) >= entries[-1].place.recency
+                ):
+                    insert(entries, row)
+        self._entries = entries
         self._changed.set()
         self._changed = asyncio.Event()
 

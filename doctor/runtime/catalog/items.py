@@ -1,17 +1,19 @@
 """Codex's turns as the flat transcript items of the gateway protocol."""
 
-import json
-from datetime import UTC, datetime
+from datetime import datetime, timedelta
 
-from doctor.runtime.catalog.rows import Json
+from doctor.documents.redaction import redact
+from doctor.encoding import truncate
+from doctor.runtime.app_server.events import StepsUpdated
+from doctor.runtime.app_server.records import Item, Turn
+from doctor.runtime.app_server.wire import object_in
+from doctor.runtime.catalog.rows import Json, clip
 
 MAX_TEXT_BYTES = 512 * 1024
+MAX_FAILURE = 2000
 
-_TYPES = {
-    "userMessage": "userMessage",
-    "agentMessage": "agentMessage",
-    "reasoning": "reasoning",
-}
+_MARKS = {"completed": "☑", "inProgress": "▶"}
+_MESSAGES = ("userMessage", "agentMessage", "reasoning")
 _TOOLS = (
     "commandExecution",
     "fileChange",
@@ -23,81 +25,62 @@ _TOOLS = (
     "imageView",
     "imageGeneration",
 )
-_ATTACHMENTS = {
-    "image": "[Image attachment]",
-    "localImage": "[Image attachment]",
-    "audio": "[Audio attachment]",
-    "localAudio": "[Audio attachment]",
-}
 
 
-def items_of(turn: Json) -> list[Json]:
-    """A turn's own items, oldest first."""
-    return _objects(turn.get("items"))
-
-
-def transcript_item(raw: Json, turn: Json) -> Json:
-    kind = str(raw.get("type"))
-    if kind in _TOOLS:
-        output = _tool_output(raw)
-        type, text = ("toolResult", output) if output else ("toolCall", tool_summary(raw))
+def transcript_item(source: Item, turn: Turn | None = None) -> Json:
+    if source.type in _TOOLS:
+        output = source.output
+        type, text = ("toolResult", output) if output else ("toolCall", source.summary)
     else:
-        type, text = _TYPES.get(kind, "other"), text_of(raw)
-    item: Json = {"id": str(raw.get("id")), "type": type, "turnId": turn.get("id")}
+        type, text = source.type if source.type in _MESSAGES else "other", source.text
+    item: Json = {"id": source.id, "type": type} | ({"turnId": turn.id} if turn else {})
     if text:
-        encoded = text.encode(errors="replace")
-        item["text"] = encoded[:MAX_TEXT_BYTES].decode(errors="ignore")
-        if len(encoded) > MAX_TEXT_BYTES:
+        item["text"] = truncate(text, MAX_TEXT_BYTES)
+        if len(item["text"]) < len(text):
             item["truncated"] = True
-    if timestamp := _timestamp(raw, turn):
+    if turn and (timestamp := _timestamp(source, turn)):
         item["timestamp"] = timestamp
-    return item | {"raw": raw}
+    return item | {"raw": source.raw}
 
 
-def text_of(raw: Json) -> str:
-    """What a message says, with a few words in place of each attachment."""
-    match raw:
-        case {"type": "userMessage", "content": content}:
-            return "\n".join(filter(None, map(_part_text, _objects(content))))
-        case {"type": "reasoning"}:
-            parts = raw.get("summary") or raw.get("content")
-            return "\n\n".join(map(str, parts)) if isinstance(parts, list) else ""
-    return _first_text(raw, "text", "review")
+def items_of(turn: Turn) -> list[Item]:
+    """A turn's items, followed by its failure, which Codex keeps apart."""
+    if not turn.error:
+        return turn.items
+    failure = {"id": f"{turn.id}:turn", "type": "turn", "status": "error", "text": failure_of(turn)}
+    return [*turn.items, Item.of(failure)]
 
 
-def tool_summary(raw: Json) -> str:
-    """What a tool was asked to do: the command, the files, the query or the tool's name."""
-    paths = (_first_text(change, "path") for change in _objects(raw.get("changes")))
-    return "\n".join(paths) or _first_text(raw, "command", "query", "tool", "name", "path")
+def failure_of(turn: Turn) -> str:
+    """Why a turn failed, which is often the only clue to a missing login or a spent quota."""
+    reason = f": {redact(clip(turn.error, MAX_FAILURE))}" if turn.error else "."
+    return f"The turn failed{reason}"
 
 
-def _tool_output(raw: Json) -> str:
-    if raw.get("type") == "imageGeneration":
-        return ""  # Its result is the image itself.
-    diffs = (_first_text(change, "diff") for change in _objects(raw.get("changes")))
-    keys = ("aggregatedOutput", "result", "contentItems", "output", "error")
-    output = next((raw[key] for key in keys if raw.get(key)), "\n".join(diffs))
-    return output if isinstance(output, str) else json.dumps(output, indent=2, ensure_ascii=False)
+def own_item(kind: str, text: str, fields: Json) -> Json:
+    """An item that Codex has no type for. A client that does not know `kind` shows the text."""
+    return {"type": "other", "text": text, "raw": {"type": kind, **fields}}
 
 
-def _part_text(part: Json) -> str:
-    return _ATTACHMENTS.get(str(part.get("type"))) or _first_text(part, "text", "name")
+def steps_item(update: StepsUpdated) -> Json:
+    steps = (f"{_MARKS.get(status, '☐')} {step}" for step, status in update.steps)
+    return own_item("steps", "\n".join(filter(None, (update.explanation, *steps))), {})
 
 
-def _timestamp(raw: Json, turn: Json) -> str | None:
-    """The item's own time or, in older histories, its turn's."""
-    millis = raw.get("startedAtMs") or raw.get("completedAtMs")
-    ended = turn.get("completedAt") if raw.get("type") == "agentMessage" else None
+def kind_of(item: Json) -> object:
+    return object_in(item.get("raw")).get("type") if item["type"] == "other" else item["type"]
+
+
+def iso_time(milliseconds: int, precision: str = "seconds") -> str | None:
     try:
-        seconds = millis / 1000 if millis else ended or turn["startedAt"]
-        return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-    except (KeyError, TypeError, ValueError, OverflowError, OSError):
+        moment = datetime(1970, 1, 1) + timedelta(milliseconds=milliseconds)
+    except OverflowError:
         return None
+    return f"{moment.isoformat(timespec=precision)}Z"
 
 
-def _first_text(fields: Json, *keys: str) -> str:
-    return next((fields[key] for key in keys if fields.get(key) and type(fields[key]) is str), "")
-
-
-def _objects(value: object) -> list[Json]:
-    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+def _timestamp(item: Item, turn: Turn) -> str | None:
+    """The item's own time or, in older histories, its turn's."""
+    ended = turn.completed_at if item.type == "agentMessage" else None
+    seconds = item.started_at_ms // 1000 if item.started_at_ms else ended or turn.started_at
+    return None if seconds is None else iso_time(seconds * 1000)

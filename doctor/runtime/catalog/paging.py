@@ -1,4 +1,4 @@
-"""Places in a home's list of threads, which runs from the most recently used to the least.
+"""Pages through a home's threads, from the most recently used to the least.
 
 A cursor names the last row delivered, which an index can find, and holds a cursor of Codex's, from
 which a process without an index can read on. So it works in either, and after a restart.
@@ -10,11 +10,13 @@ from typing import NamedTuple, Protocol
 
 from doctor.runtime.catalog import cursors
 from doctor.runtime.catalog.errors import bad_cursor
+from doctor.runtime.catalog.hosts import Query
 from doctor.runtime.catalog.rows import Row
+from doctor.runtime.catalog.title_search import fold, words_of
 
 
 class Place(NamedTuple):
-    """Just after one thread."""
+    """A position in the list, just after one thread."""
 
     recency: int
     thread_id: str
@@ -46,10 +48,10 @@ class Entry(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """One `thread/list` reply."""
+    """One page of Codex's list."""
 
     entries: list[Entry]
-    next_native: str | None
+    next_cursor: str | None
 
 
 class ReadBatch(Protocol):
@@ -57,13 +59,13 @@ class ReadBatch(Protocol):
         """With `rescan`, Codex also looks for rollouts that its database lacks, which is slow."""
 
 
-def batch_of(rows: Sequence[Row], native: str | None, next_native: str | None) -> Batch:
+def batch_of(rows: Sequence[Row], native: str | None, next_cursor: str | None) -> Batch:
     def entry(row: Row) -> Entry:
-        exact = row is rows[-1] and next_native is not None
-        place = Place(row.recency_at or 0, row.thread_id, next_native if exact else native, exact)
-        return Entry(row, (row.title or "").casefold(), place)
+        exact = row is rows[-1] and next_cursor is not None
+        place = Place(row.recency_at or 0, row.thread_id, next_cursor if exact else native, exact)
+        return Entry(row, fold(row.title or ""), place)
 
-    return Batch([entry(row) for row in rows], next_native)
+    return Batch([entry(row) for row in rows], next_cursor)
 
 
 def position_after(entries: Sequence[Entry], place: Place) -> int:
@@ -77,14 +79,30 @@ def position_after(entries: Sequence[Entry], place: Place) -> int:
     return next((first + n for n, id in enumerate(tied) if id < place.thread_id), end)
 
 
-def matching(entries: Iterable[Entry], search: str) -> Iterator[Entry]:
-    needle = search.strip().casefold()
-    return (entry for entry in entries if needle in entry.folded_title)
+def matching(entries: Iterable[Entry], query: Query) -> Iterator[Entry]:
+    words, admits_all = words_of(query.search), not (query.activity or query.folders)
+    for entry in entries:
+        # Spelt out, as all() would make a search five times as slow.
+        for word in words:
+            if word not in entry.folded_title:
+                break
+        else:
+            if admits_all or query.admits(entry.row):
+                yield entry
+
+
+def insert(entries: list[Entry], row: Row, native: str | None = None) -> None:
+    """Put a row that Codex did not list in its place. `native` leads to the first entry."""
+    (entry,) = batch_of([row], native, None).entries
+    at = position_after(entries, entry.place)
+    if at:
+        entry = entry._replace(place=entry.place._replace(native=entries[at - 1].place.native))
+    entries.insert(at, entry)
 
 
 def merge(head: Batch, older: Sequence[Entry]) -> list[Entry]:
     """A fresh first batch, then whatever of an earlier listing lies beyond it."""
-    if head.next_native is None:
+    if head.next_cursor is None:
         return head.entries
     fresh = {entry.row.thread_id for entry in head.entries}
     beyond = older[position_after(older, head.entries[-1].place) :] if fresh else older

@@ -1,8 +1,12 @@
-"""What the catalog says about a thread. A field that is not named here never leaves the host."""
+"""A thread as a catalog row. A field that is not named here never leaves the host."""
 
 import re
 import sys
 from typing import Any, NamedTuple
+
+from doctor.encoding import truncate
+from doctor.runtime.app_server.records import Status, Thread
+from doctor.runtime.app_server.wire import present
 
 Json = dict[str, Any]
 
@@ -13,6 +17,8 @@ MAX_FLAGS = 16
 MAX_FLAG = 128
 
 INTERACTIVE_SOURCES = frozenset({"cli", "vscode", "atlas", "chatgpt"})
+ACTIVITIES = ("waiting", "active", "idle", "error", "unknown")
+_TERMINALS = ("codex-tui", "codex_cli_rs")
 _STATUSES = ("idle", "active", "notLoaded")
 
 
@@ -31,9 +37,9 @@ class Row(NamedTuple):
     model_provider: str | None = None
     cli_version: str | None = None
     git_branch: str | None = None
-    # The chat that continues it or runs on it, and whether a chat keeps it from being archived.
+    # The chat that continues it or runs on it, and why a chat keeps it from being archived.
     chat_key: str | None = None
-    held: bool = False
+    hold: str | None = None
 
     @property
     def label(self) -> str:
@@ -42,6 +48,13 @@ class Row(NamedTuple):
             return self.title
         project = re.split(r"[/\\]", (self.cwd or "").rstrip("/\\"))[-1]
         return clip(f"Untitled session in {project}", MAX_TEXT) if project else "Untitled session"
+
+    @property
+    def activity(self) -> str:
+        """One of ACTIVITIES."""
+        if self.status == "active" and self.active_flags:
+            return "waiting"
+        return "unknown" if self.status == "notLoaded" else self.status
 
     def to_json(self) -> Json:
         fields = {
@@ -60,69 +73,51 @@ class Row(NamedTuple):
             "gitBranch": self.git_branch,
             "archived": False,
         }
-        return {key: value for key, value in fields.items() if value is not None}
+        return present(fields)
 
 
-def row_of(thread: Json) -> Row:
-    """The row for one of the App Server's threads."""
-    status = _object(thread.get("status"))
-    flags = status.get("activeFlags")
-    flags = flags[:MAX_FLAGS] if isinstance(flags, list) else ()
-    source = thread.get("source")
-    updated_at = _time(thread.get("updatedAt"))
+def row_of(thread: Thread) -> Row:
+    flags = thread.status.flags
     return Row(
-        thread_id=thread["id"],
-        # A status that we do not know must not pass for one that allows archiving.
-        status=sys.intern(status["type"]) if status.get("type") in _STATUSES else "error",
-        title=_text(thread.get("name")),
-        cwd=_shared(thread.get("cwd"), MAX_PATH),
-        active_flags=tuple(filter(None, (_shared(flag, MAX_FLAG) for flag in flags))),
-        created_at=_time(thread.get("createdAt")),
-        updated_at=updated_at,
-        recency_at=_time(thread.get("recencyAt")) or updated_at,
-        source=_shared(source.get("custom") if isinstance(source, dict) else source),
-        model_provider=_shared(thread.get("modelProvider")),
-        cli_version=_shared(thread.get("cliVersion")),
-        git_branch=_shared(_object(thread.get("gitInfo")).get("branch")),
+        thread_id=thread.id,
+        status=status_name(thread.status),
+        title=clip((thread.name or "").strip(), MAX_TEXT) or None,
+        cwd=_shared(thread.cwd, MAX_PATH),
+        active_flags=tuple(filter(None, (_shared(flag, MAX_FLAG) for flag in flags[:MAX_FLAGS]))),
+        created_at=thread.created_at,
+        updated_at=thread.updated_at,
+        recency_at=thread.recency_at,
+        source=_shared(_source_of(thread)),
+        model_provider=_shared(thread.model_provider),
+        cli_version=_shared(thread.cli_version),
+        git_branch=_shared(thread.git_branch),
     )
 
 
-def is_in_catalog(thread: Json) -> bool:
-    """Whether a list would show a thread. `thread/read` also finds those that it would not."""
-    interactive = row_of(thread).source in INTERACTIVE_SOURCES
-    return interactive and not thread.get("ephemeral") and not is_archived(thread)
+def status_name(status: Status) -> str:
+    # A status that we do not know must not pass for one that allows archiving.
+    return sys.intern(status.type) if status.type in _STATUSES else "error"
 
 
-def status_of(thread: Json) -> str:
-    """As Codex states it. A row's status is narrowed to those that we know."""
-    kind = _object(thread.get("status")).get("type")
-    return kind if isinstance(kind, str) else "unknown"
+def _source_of(thread: Thread) -> str:
+    # Codex gives every client of its server this source, its own terminal included.
+    if thread.source == "vscode" and thread.originator in _TERMINALS:
+        return "cli"
+    return (thread.source or "").removeprefix("custom:")
 
 
-def is_archived(thread: Json) -> bool:
-    # Codex reports no archived flag; it moves the rollout into this folder.
-    return re.split(r"[/\\]", str(thread.get("path")))[-2:-1] == ["archived_sessions"]
+def is_in_catalog(thread: Thread) -> bool:
+    """Whether a list would show the thread."""
+    return _source_of(thread) in INTERACTIVE_SOURCES and not (thread.ephemeral or thread.archived)
 
 
 def clip(text: str, units: int) -> str:
     """At most so many UTF-16 units, with no character split."""
     if len(text) * 2 <= units:
         return text
-    return text[:units].encode("utf-16-le", "replace")[: units * 2].decode("utf-16-le", "ignore")
+    return truncate(text, units * 2, "utf-16-le")
 
 
-def _text(value: object, units: int = MAX_TEXT) -> str | None:
-    return clip(value.strip(), units) or None if isinstance(value, str) else None
-
-
-def _shared(value: object, units: int = MAX_TEXT) -> str | None:
-    """For values that thousands of rows have in common."""
-    return sys.intern(clip(value, units)) if isinstance(value, str) and value else None
-
-
-def _time(value: object) -> int | None:
-    return value if type(value) is int else None
-
-
-def _object(value: object) -> Json:
-    return value if isinstance(value, dict) else {}
+def _shared(value: str | None, units: int = MAX_TEXT) -> str | None:
+    """Clip and intern a value that thousands of rows have in common."""
+    return sys.intern(clip(value, units)) if value else None

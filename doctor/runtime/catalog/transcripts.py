@@ -10,6 +10,7 @@ import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from doctor.runtime.app_server.records import Item, Turn
 from doctor.runtime.catalog import cursors
 from doctor.runtime.catalog.errors import CatalogError, bad_cursor
 from doctor.runtime.catalog.hosts import MAX_PAGE_BYTES, MAX_TURNS, Host, Turns
@@ -86,27 +87,28 @@ async def _fetch(host: Host, thread_id: str, size: int, native: str | None) -> T
 def _cut(window: Turns, mark: _Mark, limit: int) -> tuple[list[Json], _Mark | None]:
     items: list[Json] = []
     room = MAX_PAGE_BYTES
-    for turn, raw, remaining in _items_from(window, mark):
+    for turn, source, remaining in _items_from(window, mark):
         if len(items) < limit:
-            item = transcript_item(raw, turn)
-            room -= len(json.dumps(item))
+            item = transcript_item(source, turn)
+            if (size := len(json.dumps(item))) > MAX_PAGE_BYTES:
+                item |= {"raw": {"type": source.type}, "truncated": True}
+                size = len(json.dumps(item))
+            room -= size
             if room >= 0:
                 items.append(item)
                 continue
-        if not items:
-            raise _too_large()
         native = mark.native or window.backwards_cursor
-        return items, _Mark(native, len(window.turns), turn["id"], remaining)
+        return items, _Mark(native, len(window.turns), turn.id, remaining)
     return items, _Mark(window.next_cursor, MAX_TURNS) if window.next_cursor else None
 
 
-def _items_from(window: Turns, mark: _Mark) -> Iterator[tuple[Json, Json, int]]:
+def _items_from(window: Turns, mark: _Mark) -> Iterator[tuple[Turn, Item, int]]:
     """Each item from the mark on, with its turn and its number in that turn."""
     ids = [turn["id"] for turn in window.turns]
     if mark.turn_id and mark.turn_id not in ids:
         raise bad_cursor()
-    for turn in window.turns[ids.index(mark.turn_id) if mark.turn_id else 0 :]:
-        items = items_of(turn)[: mark.remaining if turn["id"] == mark.turn_id else None]
+    for turn in map(Turn.of, window.turns[ids.index(mark.turn_id) if mark.turn_id else 0 :]):
+        items = items_of(turn)[: mark.remaining if turn.id == mark.turn_id else None]
         for number in range(len(items), 0, -1):
             yield turn, items[number - 1], number
 

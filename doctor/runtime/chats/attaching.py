@@ -1,6 +1,6 @@
-"""Binding an ordinary chat to a thread that already exists."""
+"""Binds an ordinary chat to a thread that already exists."""
 
-from doctor.runtime.catalog.claims import Claims, canonical_id, home_id
+from doctor.runtime.catalog.claims import Claims, home_id
 from doctor.runtime.catalog.errors import CatalogError
 from doctor.runtime.catalog.local import LocalHost
 from doctor.runtime.chats.binding import advance, check_unlocked
@@ -21,8 +21,10 @@ async def attach(context: Context, chat: Chat, thread_id: str, actor: str) -> Ch
     # The old thread's home no longer matters, so this also repairs a chat that has lost it.
     detached = chat._replace(binding=advance(chat.binding, "detach"))
     home = home_id(connection_for(detached, context.settings()))
-    async with Claims(store).deciding(thread_id):
-        thread = await own_host(context, detached).find(canonical_id(thread_id))
+    host = own_host(context, detached)
+    thread_id = await host.complete(thread_id)
+    async with Claims(store).lock(thread_id):
+        thread = await host.find(thread_id)
         if any(other.key != chat.key for other in store.chats.concerning([thread.thread_id])):
             raise CatalogError("BOUND", "Another chat runs on that session, or continues it.")
         with store.transaction():

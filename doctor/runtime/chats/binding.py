@@ -1,4 +1,4 @@
-"""A binding's life. A refused step raises, and so changes nothing.
+"""The states of a chat's binding to a thread. A refused step raises, and changes nothing.
 
 pending    no thread yet
 committed  a thread of ours that has finished no turn; Codex may not have stored it
@@ -26,7 +26,7 @@ _NEXT: dict[Step, dict[BindingState, BindingState]] = {
 def advance(
     binding: Binding, step: Step, home: str | None = None, thread_id: str | None = None
 ) -> Binding:
-    """`commit` and `attach` take the thread and its home."""
+    """The binding after a step. `commit` and `attach` take the thread and its home."""
     if step in ("attach", "detach"):
         check_unlocked(binding, "be given another thread")
     state = _NEXT[step].get(binding.state)

@@ -1,105 +1,121 @@
-"""Continuing a source: reading its tail, and storing a pending branch. Codex is only read."""
+"""Continues a source: reads its tail, and stores a pending branch. Codex is only read."""
 
 import hashlib
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
 
 from doctor.config.settings import Connection
-from doctor.runtime.app_server.client import Client
-from doctor.runtime.app_server.errors import BadReply, EmptyThread, Misconfigured, ReplyTooLarge
+from doctor.runtime.app_server.errors import AppServerError, Misconfigured
+from doctor.runtime.app_server.paging import pages
+from doctor.runtime.app_server.threads import Threads
 from doctor.runtime.catalog.claims import Claims, canonical_id, chat_for, home_id
-from doctor.runtime.catalog.errors import CatalogError
+from doctor.runtime.catalog.eligibility import refusal_to
+from doctor.runtime.catalog.errors import READ_ONLY_HINT, CatalogError
 from doctor.runtime.catalog.hosts import Host
-from doctor.runtime.catalog.local import LocalHost, records_of
-from doctor.runtime.catalog.rows import Row
+from doctor.runtime.catalog.large_turns import read_turns
+from doctor.runtime.catalog.local import LocalHost
 from doctor.runtime.chats.context import Context
-from doctor.runtime.chats.mirror import Mirror
-from doctor.runtime.chats.threads import read_thread
-from doctor.runtime.store.records import Binding, Chat, Message
+from doctor.runtime.chats.mirror import LEFT_OUT_ID, Mirror
+from doctor.runtime.store.records import Binding, Chat
+from doctor.runtime.store.store import Store
 
 KEY_PREFIX = "agent:main:harness:codex:supervision:"
-# Codex's own cap. Two messages a turn, so one page usually fills the mirror.
-TURNS_A_PAGE = 100
+NEWEST_TURNS = 10
 
 
-async def continue_source(context: Context, host: Host, thread_id: str, actor: str) -> Chat:
+class Continued(NamedTuple):
+    chat: Chat
+    # Whether the source has turns that this chat, which existed already, lacks.
+    moved_on: bool = False
+
+
+async def continue_source(
+    context: Context, host: Host, thread_id: str, actor: str, *, fresh: bool = False
+) -> Continued:
+    """The source's newest chat. With `fresh`, a new one if the source has moved on since."""
     if not isinstance(host, LocalHost):
         raise CatalogError(
             "READ_ONLY_HOST",
             "Sessions on that host cannot be continued from here.",
-            "Continue it on its own machine.",
+            READ_ONLY_HINT,
         )
     if not isinstance(host.connection, Connection):
         raise Misconfigured(f"The Codex connection is not usable: {host.connection.reason}.")
     store, home, thread_id = context.store, home_id(host.connection), canonical_id(thread_id)
-    async with Claims(store).deciding(thread_id):
-        if existing := chat_for(thread_id, home, store.chats.concerning([thread_id])):
-            return existing
+    async with Claims(store).lock(thread_id):
+        earlier = chat_for(thread_id, home, store.chats.concerning([thread_id]))
+        if earlier and earlier.source_thread != thread_id:
+            return Continued(earlier)
+        if earlier and not fresh:
+            # The chat opens even if its source can no longer be read.
+            with suppress(AppServerError):
+                return Continued(earlier, await has_moved_on(host.threads, earlier))
+            return Continued(earlier)
+        if earlier and not await has_moved_on(host.threads, earlier):
+            return Continued(earlier)
         source = await host.find(thread_id)
-        check_continuable(source)
-        messages = await read_tail(await context.pool.client(host.connection), source.thread_id)
-        digest = hashlib.sha256(f"{home} {source.thread_id}".encode()).hexdigest()[:16]
+        if refusal := refusal_to("continue", source._replace(chat_key=None)):
+            raise refusal
+        mirror = await read_tail(host.threads, source.thread_id)
+        seed = " ".join(filter(None, (home, source.thread_id, earlier and earlier.key)))
         chat = Chat(
-            KEY_PREFIX + digest,
+            KEY_PREFIX + hashlib.sha256(seed.encode()).hexdigest()[:16],
             source.label,
             source.cwd,
             host.info.id,
             source.thread_id,
+            source_turn=mirror.last_turn or "",
             binding=Binding(locked=True, home=home),
         )
         with store.transaction():
-            if existing := store.chats.get(chat.key):
-                return existing
-            chat = store.chats.add(chat)
-            store.messages.add(chat.key, messages)
+            chat = _store_branch(store, chat, mirror, earlier)
             store.audit.record(actor, "continue", chat.key, source.thread_id)
     context.changed(chat.key, "create")
+    return Continued(chat)
+
+
+def _store_branch(store: Store, chat: Chat, mirror: Mirror, earlier: Chat | None) -> Chat:
+    """Store a new branch, or renew an unused one, which would keep its source from an archive."""
+    unused = earlier and store.chats.get(earlier.key)
+    if unused and unused.binding.state == "pending" and not store.runs.latest(unused.key):
+        store.chats.update(unused.key, source_turn=chat.source_turn)
+        store.events.append(unused.key, {"type": "reset"})
+        for item in mirror.items:
+            store.events.append(unused.key, {"type": "item", "id": item["id"], "item": item})
+        return unused
+    if existing := store.chats.get(chat.key):
+        return existing
+    chat = store.chats.add(chat)
+    store.events.begin(chat.key, mirror.items)
     return chat
 
 
-def check_continuable(source: Row) -> None:
-    if source.status == "active":
-        raise CatalogError("ACTIVE", "The session is running a turn.", "Wait until it finishes.")
-    if source.status == "error":
-        raise CatalogError(
-            "ERRORED", "The session is in an error state.", "Look at it in Codex first."
-        )
+async def has_moved_on(threads: Threads, branch: Chat) -> bool:
+    """Whether the source's last finished turn is another than when the branch was made."""
+    newest = await threads.turn_page(branch.source_thread or "", None, NEWEST_TURNS, "notLoaded")
+    last = next((turn for turn in newest.data if turn.finished), None)
+    if last and branch.source_turn is None:  # Version 1 of the database did not keep it.
+        return (last.completed_at or 0) * 1000 > branch.created_at
+    return bool(last and last.id != branch.source_turn)
 
 
-async def read_tail(client: Client, thread_id: str) -> list[Message]:
-    mirror = Mirror()
-    cursors: list[str | None] = [None]
-    size, view = TURNS_A_PAGE, "full"
-    while not mirror.full:
-        size = min(size, mirror.room)
-        page = {"limit": size, "cursor": cursors[-1], "itemsView": view, "sortDirection": "desc"}
-        try:
-            reply = await client.request("thread/turns/list", {"threadId": thread_id, **page})
-        except EmptyThread:
+def left_out(store: Store, chat: Chat) -> list[str]:
+    return [item["text"] for item in store.events.starting_with(chat.key, LEFT_OUT_ID)]
+
+
+async def read_tail(threads: Threads, thread_id: str) -> Mirror:
+    mirror, has_turns = Mirror(), False
+    async for page in pages(partial(read_turns, threads, thread_id)):
+        has_turns = has_turns or bool(page.data)
+        mirror.take(page.data, has_older=bool(page.next_cursor))
+        if mirror.full:
             break
-        except ReplyTooLarge:
-            if view == "summary":
-                raise
-            # A turn that is too large by itself still has its question and its final answer.
-            size, view = (max(size // 5, 1), view) if size > 1 else (1, "summary")
-            continue
-        turns = records_of(reply)
-        if not turns and cursors == [None]:
-            await _check_is_empty(client, thread_id)
-        mirror.take(turns)
-        if not (cursor := reply.get("nextCursor")):
-            break
-        if cursor in cursors:
-            raise BadReply("Codex's list of turns does not come to an end.")
-        cursors.append(cursor)
-        view = "full"
-        size = min(size * 2, TURNS_A_PAGE)
-    return mirror.messages
-
-
-async def _check_is_empty(client: Client, thread_id: str) -> None:
-    """A rollout copied without Codex's database lists no turns, and a mirror is made only once."""
-    if (await read_thread(client, thread_id)).get("preview"):
+    # A rollout copied without Codex's database lists no turns, and a mirror is made only once.
+    if not has_turns and (await threads.read(thread_id)).preview:
         raise CatalogError(
             "UNREADABLE",
             "Codex has not indexed that session's messages, so the chat would start without them.",
             "Open the session once in Codex, then try again.",
         )
+    return mirror

@@ -4,22 +4,31 @@ import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from doctor.config.access import Stop
+from doctor.report.markdown import escape_markdown
 from doctor.report.terminal import printable
+from doctor.runtime.app_server.codex_settings import read_codex_settings
+from doctor.runtime.app_server.errors import AppServerError
 from doctor.runtime.catalog.catalog import Catalog, host_page
 from doctor.runtime.catalog.errors import CatalogError
 from doctor.runtime.catalog.hosts import Query
 from doctor.runtime.catalog.rows import Row
+from doctor.runtime.chats.access import chat_access
 from doctor.runtime.chats.attaching import attach, own_host
 from doctor.runtime.chats.binding import advance, check_unlocked
+from doctor.runtime.chats.connections import connection_for
 from doctor.runtime.chats.context import Context
-from doctor.runtime.chats.policy import policy_of
-from doctor.runtime.chats.roster import Roster
+from doctor.runtime.chats.other_clients import stop_other_client
+from doctor.runtime.chats.policy import has_native_settings
+from doctor.runtime.chats.registry import ChatRegistry
 from doctor.runtime.chats.runner import Runner
 from doctor.runtime.chats.slash import first_word
+from doctor.runtime.chats.turn import explain
 from doctor.runtime.store.records import Chat
 
 LISTED = 20
 MAX_LENGTH = 4096
+EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh")
 USAGE = {
     "threads": "[FILTER]",
     "sessions": "--host NODE [FILTER]",
@@ -29,9 +38,12 @@ USAGE = {
     "detach": "",
     "unbind": "",
     "model": "[MODEL]",
+    "effort": f"[{'|'.join(EFFORTS)}]",
+    "plan": "on|off",
     "fast": "[on|off]",
     "permissions": "[default|guarded|yolo]",
     "stop": "",
+    "resend": "",
     "help": "",
 }
 _REBINDING = ("resume", "bind", "detach", "unbind")
@@ -43,9 +55,11 @@ class Sender(NamedTuple):
 
 
 class Commands:
-    def __init__(self, context: Context, roster: Roster, runner: Runner, catalog: Catalog) -> None:
+    def __init__(
+        self, context: Context, registry: ChatRegistry, runner: Runner, catalog: Catalog
+    ) -> None:
         self._context = context
-        self._roster = roster
+        self._registry = registry
         self._runner = runner
         self._catalog = catalog
 
@@ -63,7 +77,7 @@ class Commands:
                 check_unlocked(chat.binding, "be reset")
                 if words:
                     raise _bad(f"{name} takes nothing after it.")
-                self._roster.reset(chat)
+                self._registry.reset(chat)
                 return "This chat starts afresh. Codex keeps the earlier thread."
             case "help", []:
                 return "\n".join(f"- `{_usage(each)}`" for each in USAGE)
@@ -76,18 +90,30 @@ class Commands:
                 thread = chat.binding.thread_id
                 return f"This chat runs on thread {thread}." if thread else "No thread yet."
             case ("resume", [_]) | ("bind", _) | ("detach" | "unbind", []):
-                with self._runner.at_rest(chat.key):
+                with self._runner.while_idle(chat.key):
                     return await self._rebind(self._context.chat(chat.key), rest, sender)
             case (("model" | "/model"), ([] | [_])):
                 return self._model(chat, rest)
+            case "effort", _ if not rest or rest in EFFORTS:
+                return await self._effort(chat, rest)
+            case "plan", ["on" | "off"]:
+                self._context.store.chats.update(chat.key, planning=rest == "on")
+                return f"Plan mode is {rest} from the next turn."
             case "fast", ([] | ["on" | "off" | "status"]):
                 if rest in ("on", "off"):
                     self._context.store.chats.update(chat.key, fast=rest == "on")
                 return f"Fast mode is {'on' if self._context.chat(chat.key).fast else 'off'}."
             case "permissions", ([] | ["default" | "guarded" | "yolo" | "status"]):
-                return self._permissions(chat, rest, sender)
+                return await self._permissions(chat, rest, sender)
+            case "resend", []:
+                count = self._runner.resend(chat.key)
+                return f"Messages sent again: {count}." if count else "No message was cancelled."
             case "stop", []:
-                return "Stopping." if self._runner.abort(chat.key) else "Nothing is running."
+                if stopped := self._runner.abort(chat.key):
+                    self._context.store.audit.record(sender.name, "stop", chat.key)
+                    queue = " /codex resend sends what was waiting." if stopped[1:] else ""
+                    return f"Stopping.{queue}"
+                return await stop_other_client(self._context, self._catalog, chat, sender.name)
         if name in USAGE:
             raise _bad(f"Usage: {_usage(name)}")
         if name in ("continue", "archive"):
@@ -107,7 +133,7 @@ class Commands:
         thread, options = _bind_arguments(arguments)
         store, changes = self._context.store, {}
         if "--cwd" in options:
-            changes["cwd"] = self._roster.folder(options["--cwd"])
+            changes["cwd"] = self._registry.folder(options["--cwd"])
         if "--model" in options:
             changes["chosen_model"] = options["--model"]
         if thread:
@@ -121,14 +147,26 @@ class Commands:
 
     def _model(self, chat: Chat, model: str) -> str:
         if model:
-            self._roster.patch(chat, model=model)
+            self._registry.patch(chat, model=model)
         current = model or chat.chosen_model or chat.binding.model
         if not current:
             return "Codex chooses the model on the first turn."
-        return f"The model is {current}{', locked to Codex' if chat.binding.locked else ''}."
+        lock = ", locked to Codex" if chat.binding.locked else ""
+        return f"The model is {escape_markdown(current)}{lock}."
 
-    def _permissions(self, chat: Chat, choice: str, sender: Sender) -> str:
+    async def _effort(self, chat: Chat, choice: str) -> str:
+        if choice:
+            self._context.store.chats.update(chat.key, effort=choice)
+        effort, thread_id = choice or chat.effort, chat.binding.thread_id or chat.source_thread
+        if thread_id and not effort:
+            effort = (await own_host(self._context, chat).threads.read(thread_id)).effort
+        return f"The reasoning effort is {escape_markdown(effort or 'the default')}."
+
+    async def _permissions(self, chat: Chat, choice: str, sender: Sender) -> str:
         store = self._context.store
+        if choice == "yolo" and store.limits.get(chat.key):
+            message = "This chat runs on a node, whose own config decides what it may do."
+            raise CatalogError("NOT_ALLOWED", message, "Change appServer.sandbox on that machine.")
         if choice not in ("", "status"):
             if choice != "guarded" and not sender.may_approve:
                 message = "Only an operator who may approve commands can waive approvals."
@@ -136,8 +174,26 @@ class Commands:
             with store.transaction():
                 store.chats.update(chat.key, permissions=choice)
                 store.audit.record(sender.name, "permissions", chat.key, subject=choice)
-        approval, sandbox = policy_of(self._context.chat(chat.key), self._context.settings())
-        return f"Approvals: {approval}. Sandbox: {sandbox}."
+        answer = await self._next_access(self._context.chat(chat.key))
+        if store.runs.open(chat.key):
+            now = self._runner.access_under_way(chat.key) or ""
+            running = f"The running turn keeps the access that it started with. {now}".strip()
+            answer = f"{running} Send /codex stop to end it. From the next turn on: {answer}"
+        return escape_markdown(answer)
+
+    async def _next_access(self, chat: Chat) -> str:
+        settings = self._context.settings()
+        try:
+            client = await self._context.pool.client(connection_for(chat, settings))
+            codex = await read_codex_settings(client, chat.cwd)
+        except (CatalogError, AppServerError) as error:
+            return f"Permissions are set to {chat.permissions}. {explain(error)}"
+        access = chat_access(self._context, chat, codex)
+        if isinstance(access, Stop):
+            return " ".join(access)
+        if has_native_settings(chat) and chat.permissions != "yolo":
+            return f"{access} The session's own settings hold where they are stricter."
+        return str(access)
 
 
 def _bind_arguments(text: str) -> tuple[str | None, dict[str, str]]:
@@ -156,7 +212,7 @@ def _bind_arguments(text: str) -> tuple[str | None, dict[str, str]]:
 
 
 def _listing(rows: Sequence[Row]) -> str:
-    """Replies are Markdown, so the titles go in an indented block, where they stay text."""
+    """The titles as an indented Markdown block, where they stay text."""
     lines = (f"    {printable(row.thread_id)}  {printable(row.label)}" for row in rows)
     return "\n".join(("Newest first:", "", *lines)) if rows else "There are none."
 

@@ -1,9 +1,11 @@
 """Which Codex a chat may use. There is one answer or a refusal, and never a fallback."""
 
+from doctor.config.access import stop_of
 from doctor.config.settings import Connection, Rejection, Settings
 from doctor.runtime.catalog.claims import home_id
 from doctor.runtime.catalog.errors import CatalogError
 from doctor.runtime.catalog.homes import local_homes
+from doctor.runtime.chats.policy import refusal
 from doctor.runtime.store.records import Chat
 
 
@@ -25,6 +27,8 @@ def connection_for(chat: Chat, settings: Settings) -> Connection:
             "Supervision is disabled, so a continued session takes no turns.",
             "Run codex-doctor onboard, or set the codex plugin's supervision.enabled to true.",
         )
+    if stop := stop_of(settings):
+        raise refusal(stop)
     return home_connection_of(chat, settings)
 
 

@@ -15,7 +15,7 @@ class Limits(NamedTuple):
 def expired(
     newest_first: Sequence[Chat], sizes: Mapping[str, int], limits: Limits, now: int
 ) -> list[Chat]:
-    """Locked chats are never among them, and use up nobody else's allowance."""
+    """The chats to drop. Locked ones are never among them, and do not count towards limits."""
     oldest = now - limits.idle_days * 86_400_000
     dropped, total = [], 0
     for rank, chat in enumerate(chat for chat in newest_first if not chat.binding.locked):

@@ -1,4 +1,4 @@
-"""Telling a chat's commands from its messages."""
+"""Tells a chat's commands from its messages."""
 
 COMMANDS = ("/codex", "/model", "/new", "/reset")
 

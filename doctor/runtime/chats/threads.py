@@ -1,4 +1,4 @@
-"""Getting a chat's thread loaded for a turn: resumed if it has one, or else made.
+"""Gets a chat's thread loaded for a turn: resumed if it has one, or else made.
 
 We stay subscribed for the length of a turn only. Codex then lets go of the thread after a minute,
 and the user can open it natively.
@@ -7,30 +7,27 @@ and the user can open it natively.
 import asyncio
 import time
 from collections.abc import Callable
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack
 
 from doctor.runtime.app_server.client import Client
 from doctor.runtime.app_server.errors import (
-    AppServerError,
-    BadReply,
     OpenElsewhere,
     RequestFailed,
     ThreadNotFound,
 )
-from doctor.runtime.app_server.wire import Json
+from doctor.runtime.app_server.subscriptions import Subscription
+from doctor.runtime.app_server.thread_settings import NewThread, OpenThread
 from doctor.runtime.catalog.claims import home_id
 from doctor.runtime.catalog.errors import CatalogError
-from doctor.runtime.catalog.rows import status_of
 from doctor.runtime.chats.binding import advance
 from doctor.runtime.chats.connections import connection_for
 from doctor.runtime.chats.context import Context, Tools
-from doctor.runtime.chats.mirror import as_model_input
-from doctor.runtime.chats.policy import NEW_THREAD, THREAD_CONFIG
+from doctor.runtime.chats.mirror import for_the_model
+from doctor.runtime.chats.policy import THREAD_CONFIG
 from doctor.runtime.store.records import Chat
 
 # The Codex of a process that has just ended holds its threads a moment longer.
 HANDOVER_SECONDS = 5.0
-UNSUBSCRIBE_SECONDS = 5.0
 
 
 class ThreadOpener:
@@ -50,7 +47,7 @@ class ThreadOpener:
         self._stack = stack
         self._tell = tell
 
-    async def open(self, chat: Chat) -> tuple[Chat, Json]:
+    async def open(self, chat: Chat) -> tuple[Chat, OpenThread]:
         """The chat as it is bound now, and its thread."""
         if chat.binding.thread_id:
             try:
@@ -61,95 +58,73 @@ class ThreadOpener:
                 chat = self._context.rebind(chat, advance(chat.binding, "vanish"))
         return await self._make(chat)
 
-    async def _resume(self, chat: Chat, thread_id: str) -> tuple[Chat, Json]:
-        params: Json = {"threadId": thread_id, "excludeTurns": True}
+    async def _resume(self, chat: Chat, thread_id: str) -> tuple[Chat, OpenThread]:
         # Given any override, Codex reloads a loaded thread, and ends its background commands.
-        if status_of(await read_thread(self._client, thread_id)) == "notLoaded":
-            params["config"] = THREAD_CONFIG
+        loaded = (await self._client.threads.read(thread_id)).status.type != "notLoaded"
+        config = None if loaded else THREAD_CONFIG
         give_up_at = time.monotonic() + HANDOVER_SECONDS
         while True:
             try:
-                reply = await self._subscribe("thread/resume", params, "This chat's thread")
+                resume = self._client.subscriptions.resume(thread_id, config=config)
+                opened = await self._subscribe(resume, "This chat's thread")
             except OpenElsewhere:
                 if time.monotonic() > give_up_at:
                     raise
                 await asyncio.sleep(0.1)
             else:
-                binding = chat.binding._replace(**_model_in(reply))
-                return self._context.rebind(chat, binding), reply["thread"]
+                model, provider = opened.model
+                if chat.binding.model not in (None, model) and not chat.chosen_model:
+                    self._tell(
+                        f"The model was changed in Codex, from {chat.binding.model} to {model}."
+                    )
+                binding = chat.binding._replace(model=model, provider=provider)
+                return self._context.rebind(chat, binding), opened
 
-    async def _make(self, chat: Chat) -> tuple[Chat, Json]:
+    async def _make(self, chat: Chat) -> tuple[Chat, OpenThread]:
         context = self._context
         home = home_id(connection_for(chat, context.settings()))
-        model = await self._native_model(chat) if chat.binding.locked else {}
-        params = {
-            **NEW_THREAD,
-            "config": THREAD_CONFIG,
-            "threadSource": "appServer",
-            "cwd": chat.cwd,
-            "dynamicTools": self._tools.offered(),
-            "model": model.get("model", chat.chosen_model),
-            "modelProvider": model.get("provider"),
-        }
-        reply = await self._subscribe("thread/start", params, "The thread")
-        if model and _model_in(reply) != model:
+        source, effort = await self._fork_source(chat) if chat.binding.locked else (None, None)
+        model, provider = source.model if source else (chat.chosen_model, None)
+        tools = self._tools.offered()
+        new = NewThread(
+            chat.cwd, THREAD_CONFIG, model=model, provider=provider, tools=tools, effort=effort
+        )
+        opened = await self._subscribe(self._client.subscriptions.start(new), "The thread")
+        if source and opened.model != source.model:
             message = "Codex started the branch on another model than the one that it had named."
             raise CatalogError("MODEL_MISMATCH", message, "Try again.")
-        thread = reply["thread"]
-        if history := as_model_input(context.store.messages.mirrored(chat.key)):
-            injection = {"threadId": thread["id"], "items": history}
-            await self._client.request("thread/inject_items", injection)
-        binding = advance(chat.binding, "commit", home, thread["id"])._replace(**_model_in(reply))
+        threads, thread_id = self._client.threads, opened.thread.id
+        if source:
+            await threads.update_settings(thread_id, source.access_overrides())
+            opened = opened.with_access_of(source)
+        await threads.inject(thread_id, map(for_the_model, context.store.events.mirrored(chat.key)))
+        binding = advance(chat.binding, "commit", home, thread_id)
+        binding = binding._replace(model=opened.model[0], provider=opened.model[1])
         # The settings may have changed while Codex was busy.
         connection_for(chat._replace(binding=binding), context.settings())
-        return context.rebind(chat, binding), thread
+        return context.rebind(chat, binding), opened
 
-    async def _native_model(self, chat: Chat) -> Json:
-        """The model that Codex itself would go on with, which only a fork reveals."""
+    async def _fork_source(self, chat: Chat) -> tuple[OpenThread, str | None]:
+        """A fork, which reveals the model and access to go on with, and the source's effort."""
         what, source_id = "The session that this chat continues", chat.source_thread or ""
-        params = {**NEW_THREAD, "threadId": source_id, "ephemeral": True, "excludeTurns": True}
         try:
-            before = (await read_thread(self._client, source_id)).get("model")
-            model = _model_in(await self._subscribe("thread/fork", params, what))
+            source = await self._client.threads.read(source_id)
+            fork = await self._subscribe(
+                self._client.subscriptions.fork(source_id, ephemeral=True), what
+            )
         except ThreadNotFound as error:
             raise _gone(what) from error
-        if before not in (None, model["model"]):
-            self._tell(f"The session last ran on {before}. Codex now chooses {model['model']}.")
-        return model
+        if source.model not in (None, model := fork.model[0]):
+            self._tell(f"The session last ran on {source.model}. Codex now chooses {model}.")
+        return fork, source.effort
 
-    async def _subscribe(self, method: str, params: Json, what: str) -> Json:
+    async def _subscribe(self, subscription: Subscription, what: str) -> OpenThread:
         try:
-            reply = await self._client.request(method, params)
+            return await self._stack.enter_async_context(subscription)
         except RequestFailed as error:
             if "is archived" in error.detail:
                 raise _gone(what) from error
             raise
-        self._stack.push_async_callback(unsubscribe, self._client, thread_in(reply)["id"])
-        return reply
-
-
-def thread_in(reply: Json) -> Json:
-    match reply:
-        case {"thread": {"id": str()} as thread}:
-            return dict(thread)
-    raise BadReply()
-
-
-async def read_thread(client: Client, thread_id: str) -> Json:
-    return thread_in(await client.request("thread/read", {"threadId": thread_id}))
-
-
-async def unsubscribe(client: Client, thread_id: str) -> None:
-    with suppress(AppServerError):
-        params = {"threadId": thread_id}
-        await client.request("thread/unsubscribe", params, timeout=UNSUBSCRIBE_SECONDS)
-
-
-def _model_in(reply: Json) -> Json:
-    match reply:
-        case {"model": str(model), "modelProvider": str(provider)}:
-            return {"model": model, "provider": provider}
-    raise BadReply()
 
 
 def _gone(what: str) -> CatalogError:

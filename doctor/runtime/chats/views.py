@@ -1,10 +1,10 @@
-"""Chats and messages in the gateway protocol's shapes. No I/O."""
+"""Chats in the gateway protocol's shapes. No I/O."""
 
 from doctor.config.settings import Settings
-from doctor.runtime.app_server.wire import Json
+from doctor.runtime.app_server.wire import Json, present
 from doctor.runtime.catalog.errors import CatalogError
 from doctor.runtime.chats.connections import connection_for
-from doctor.runtime.store.records import Chat, Message, Run
+from doctor.runtime.store.records import Chat
 
 
 def describe(chat: Chat, settings: Settings, *, running: bool) -> Json:
@@ -38,22 +38,3 @@ def refusal_of(chat: Chat, settings: Settings) -> Json | None:
     except CatalogError as error:
         return present({"reason": error.reason, "message": error.message, "hint": error.hint})
     return None
-
-
-def describe_message(message: Message, run: Run | None = None) -> Json:
-    fields = {
-        "id": message.id,
-        "role": message.role,
-        "content": [{"type": "text", "text": message.text}],
-        "timestamp": message.created_at,
-        "runId": message.run_id,
-        "mirrored": message.run_id is None or None,
-    }
-    if run and message.role == "user":
-        outcome = {"errorMessage": run.error, "retryable": run.retryable or None}
-        fields |= {"status": run.state, **outcome}
-    return present(fields)
-
-
-def present(fields: Json) -> Json:
-    return {key: value for key, value in fields.items() if value is not None}

@@ -1,1 +1,1 @@
-"""The gateway: its methods, and the WebSocket server that offers them."""
+"""The gateway: its WebSocket server and its methods."""

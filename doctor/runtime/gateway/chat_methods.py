@@ -1,129 +1,150 @@
-"""`sessions.catalog.continue`, `chat.*` and `sessions.*`: parameters in, the chats' answer out."""
+"""The methods for chats: `sessions.catalog.continue`, `chat.*` and `sessions.*`."""
 
 import asyncio
 from weakref import WeakValueDictionary
 
+from doctor.encoding import well_formed
+from doctor.runtime.app_server.wire import present
 from doctor.runtime.catalog.catalog import Catalog
 from doctor.runtime.catalog.rows import MAX_PATH, MAX_TEXT
-from doctor.runtime.chats.branching import continue_source
-from doctor.runtime.chats.commands import Commands, Sender
-from doctor.runtime.chats.context import Context
-from doctor.runtime.chats.roster import Roster
-from doctor.runtime.chats.runner import Runner
+from doctor.runtime.chats.attaching import own_host
+from doctor.runtime.chats.branching import continue_source, has_moved_on, left_out
+from doctor.runtime.chats.commands import Sender
+from doctor.runtime.chats.service import Chats
 from doctor.runtime.chats.slash import is_command
 from doctor.runtime.chats.views import refusal_of
 from doctor.runtime.gateway.catalog_methods import LOCATOR, locate
-from doctor.runtime.gateway.methods import APPROVALS, WRITE, Caller, Method, Methods
+from doctor.runtime.gateway.methods import Methods
 from doctor.runtime.store.records import Chat
 from doctor.runtime.tools.specs import MAX_TEXT_CHARACTERS
+from doctor.runtime.wire.callers import APPROVALS, WRITE, Caller
 from doctor.runtime.wire.errors import invalid
 from doctor.runtime.wire.frames import Json
-from doctor.runtime.wire.params import Params
+from doctor.runtime.wire.schema import ANY, FLAG, integer, optional_text, text
 
 DEFAULT_PAGE = 200
 MAX_PAGE = 1000
 MAX_ID = 2**53
 
+_NAME, _LABEL = text(MAX_TEXT), optional_text(MAX_TEXT)
+_LIMIT = integer(1, MAX_PAGE, DEFAULT_PAGE)
+_WINDOW = {"limit": _LIMIT, "offset": integer(default=0)}
+_TEXT, _FOLDER = text(MAX_TEXT_CHARACTERS), optional_text(MAX_PATH)
+_CHAT, _KEY = {"sessionKey": _NAME, "agentId": ANY}, {"key": _NAME, "agentId": ANY}
 
-def chat_methods(
-    context: Context, catalog: Catalog, roster: Roster, runner: Runner, commands: Commands
-) -> Methods:
+
+def add_chat_methods(methods: Methods, chats: Chats, catalog: Catalog) -> None:
+    context, registry, runner = chats.context, chats.registry, chats.runner
     # A repeat that arrives while its command is still running must wait for the outcome.
     commanding: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
-    async def continue_(caller: Caller, params: Params) -> Json:
+    @methods.add("sessions.catalog.continue", WRITE, **LOCATOR, fresh=FLAG)
+    async def continue_(caller: Caller, params: Json) -> Json:
         host_id, thread_id = locate(params)
-        chat = await continue_source(context, catalog.host(host_id), thread_id, caller.actor)
+        host, fresh = catalog.host(host_id), params["fresh"]
+        chat, moved_on = await continue_source(context, host, thread_id, caller.actor, fresh=fresh)
         refusal = refusal_of(chat, context.settings())
         notice = {"notice": f"{refusal['message']} {refusal['hint']}"} if refusal else {}
-        return {"sessionKey": chat.key, **notice}
+        gaps = {"leftOut": left_out(context.store, chat) or None, "movedOn": moved_on or None}
+        return {"sessionKey": chat.key, **notice, **present(gaps)}
 
-    async def history(caller: Caller, params: Params) -> Json:
-        limit = params.integer("limit", 1, MAX_PAGE, DEFAULT_PAGE)
-        before = params.integer("before", 1, MAX_ID, MAX_ID)
-        return roster.history(roster.find(_text(params, "sessionKey")), limit, before)
+    @methods.add("chat.origin", WRITE, **_CHAT)
+    async def origin(caller: Caller, params: Json) -> Json:
+        chat = registry.find(required_text(params, "sessionKey"))
+        if not chat.source_thread:
+            return {"movedOn": False}
+        return {"movedOn": await has_moved_on(own_host(context, chat).threads, chat)}
 
-    async def send(caller: Caller, params: Params) -> Json:
-        run_id = _text(params, "idempotencyKey")
-        text = _text(params, "message", MAX_TEXT_CHARACTERS)
-        key = roster.find(_text(params, "sessionKey")).key
+    @methods.add("chat.history", WRITE, **_CHAT, limit=_LIMIT, before=integer(1, default=MAX_ID))
+    async def history(caller: Caller, params: Json) -> Json:
+        chat = registry.find(required_text(params, "sessionKey"))
+        return registry.history(chat, params["limit"], params["before"])
+
+    @methods.add("chat.items", WRITE, **_CHAT, limit=_LIMIT, cursor=_LABEL)
+    async def items(caller: Caller, params: Json) -> Json:
+        chat = registry.find(required_text(params, "sessionKey"))
+        return registry.items(chat, params["limit"], params["cursor"])
+
+    @methods.add("chat.events", WRITE, **_CHAT, after=integer(default=0))
+    async def events(caller: Caller, params: Json) -> Json:
+        chat = registry.find(required_text(params, "sessionKey"))
+        page, more = context.store.events.after(chat.key, params["after"])
+        return {"events": page, "hasMore": more}
+
+    @methods.add("chat.send", WRITE, **_CHAT, idempotencyKey=_NAME, message=_TEXT, again=FLAG)
+    async def send(caller: Caller, params: Json) -> Json:
+        run_id, text = required_text(params, "idempotencyKey"), required_text(params, "message")
+        key = registry.find(required_text(params, "sessionKey")).key
         if not is_command(text):
-            status = runner.status_of_repeat(key, run_id, text) or runner.send(key, run_id, text)
+            message = (key, run_id, text, params["again"])
+            status = runner.status_of_repeat(*message) or runner.send(*message)
             return {"runId": run_id, "status": status}
         async with commanding.setdefault(key, asyncio.Lock()):
             if repeated := runner.status_of_repeat(key, run_id, text):
                 return {"runId": run_id, "status": repeated}
             sender = Sender(caller.actor, caller.identity.holds(APPROVALS))
-            runner.record(key, run_id, text, await commands.run(context.chat(key), text, sender))
+            reply = await chats.commands.run(context.chat(key), text, sender)
+            runner.record(key, run_id, text, reply)
         return {"runId": run_id, "status": "started"}
 
-    async def abort(caller: Caller, params: Params) -> Json:
-        chat = roster.find(_text(params, "sessionKey"))
-        run_ids = runner.abort(chat.key, _optional_text(params, "runId"))
+    @methods.add("chat.abort", WRITE, **_CHAT, runId=_LABEL)
+    async def abort(caller: Caller, params: Json) -> Json:
+        chat = registry.find(required_text(params, "sessionKey"))
+        run_ids = runner.abort(chat.key, _clean(params["runId"]))
+        if run_ids:
+            context.store.audit.record(caller.actor, "stop", chat.key, chat.binding.thread_id)
         return {"ok": True, "aborted": bool(run_ids), "runIds": run_ids}
 
-    chat = ("sessionKey", "agentId")
-    return {
-        "sessions.catalog.continue": Method(continue_, WRITE, LOCATOR),
-        "chat.history": Method(history, WRITE, (*chat, "limit", "before")),
-        "chat.send": Method(send, WRITE, (*chat, "message", "idempotencyKey")),
-        "chat.abort": Method(abort, WRITE, (*chat, "runId")),
-    }
-
-
-def roster_methods(context: Context, roster: Roster) -> Methods:
     def outcome(chat: Chat) -> Json:
         return {"ok": True, "key": chat.key, "session": context.describe(context.chat(chat.key))}
 
-    async def list_(caller: Caller, params: Params) -> Json:
-        return roster.page(*_window(params))
+    @methods.add("sessions.list", WRITE, **_WINDOW, agentId=ANY)
+    async def list_(caller: Caller, params: Json) -> Json:
+        return registry.page(params["limit"], params["offset"])
 
-    async def audit(caller: Caller, params: Params) -> Json:
-        limit, offset = _window(params)
-        entries = context.store.audit.newest(limit + 1, offset)
-        names = ("at", "actor", "action", "sessionKey", "threadId", "subject")
+    @methods.add(
+        "sessions.create",
+        WRITE,
+        agentId=ANY,
+        label=_LABEL,
+        cwd=_FOLDER,
+        model=_LABEL,
+    )
+    async def create(caller: Caller, params: Json) -> Json:
+        label, cwd, model = (_clean(params[key]) for key in ("label", "cwd", "model"))
+        return outcome(registry.create(label, cwd, model))
+
+    @methods.add("sessions.patch", WRITE, **_KEY, label=_LABEL, model=_LABEL)
+    async def patch(caller: Caller, params: Json) -> Json:
+        chat = registry.find(required_text(params, "key"))
+        registry.patch(chat, _clean(params["label"]), _clean(params["model"]))
+        return outcome(chat)
+
+    @methods.add("sessions.reset", WRITE, **_KEY, reason=ANY)
+    async def reset(caller: Caller, params: Json) -> Json:
+        registry.reset(chat := registry.find(required_text(params, "key")))
+        return outcome(chat)
+
+    @methods.add("sessions.delete", WRITE, **_KEY)
+    async def delete(caller: Caller, params: Json) -> Json:
+        registry.delete(chat := registry.find(required_text(params, "key")))
+        return {"ok": True, "key": chat.key, "deleted": True}
+
+    @methods.add("doctor.audit", WRITE, **_WINDOW)
+    async def audit(caller: Caller, params: Json) -> Json:
+        limit = params["limit"]
+        entries = context.store.audit.newest(limit + 1, params["offset"])
+        names = ("at", "actor", "action", "sessionKey", "threadId", "subject", "hostId", "outcome")
         rows = [dict(zip(names, entry, strict=True)) for entry in entries[:limit]]
         return {"entries": rows, "hasMore": len(entries) > limit}
 
-    async def create(caller: Caller, params: Params) -> Json:
-        label, cwd = _optional_text(params, "label"), _optional_text(params, "cwd", MAX_PATH)
-        return outcome(roster.create(label, cwd, _optional_text(params, "model")))
 
-    async def patch(caller: Caller, params: Params) -> Json:
-        chat = roster.find(_text(params, "key"))
-        roster.patch(chat, _optional_text(params, "label"), _optional_text(params, "model"))
-        return outcome(chat)
-
-    async def reset(caller: Caller, params: Params) -> Json:
-        roster.reset(chat := roster.find(_text(params, "key")))
-        return outcome(chat)
-
-    async def delete(caller: Caller, params: Params) -> Json:
-        roster.delete(chat := roster.find(_text(params, "key")))
-        return {"ok": True, "key": chat.key, "deleted": True}
-
-    return {
-        "sessions.list": Method(list_, WRITE, ("agentId", "limit", "offset")),
-        "sessions.create": Method(create, WRITE, ("agentId", "label", "cwd", "model")),
-        "sessions.patch": Method(patch, WRITE, ("agentId", "key", "label", "model")),
-        "sessions.reset": Method(reset, WRITE, ("agentId", "key", "reason")),
-        "sessions.delete": Method(delete, WRITE, ("agentId", "key")),
-        "doctor.audit": Method(audit, WRITE, ("limit", "offset")),
-    }
+def _clean(given: str | None) -> str | None:
+    """The text without lone surrogates, which SQLite and Codex refuse. None if blank."""
+    return well_formed(given) if given and given.strip() else None
 
 
-def _window(params: Params) -> tuple[int, int]:
-    limit = params.integer("limit", 1, MAX_PAGE, DEFAULT_PAGE)
-    return limit, params.integer("offset", 0, MAX_ID, 0)
-
-
-def _optional_text(params: Params, key: str, longest: int = MAX_TEXT) -> str | None:
-    """JSON can carry half a character, which neither SQLite nor Codex accepts."""
-    text = params.optional_text(key, longest) or ""
-    return text.encode(errors="replace").decode() if text.strip() else None
-
-
-def _text(params: Params, key: str, longest: int = MAX_TEXT) -> str:
-    if text := _optional_text(params, key, longest):
-        return text
+def required_text(params: Json, key: str) -> str:
+    if given := _clean(params[key]):
+        return given
     raise invalid(f"{key} must be given.", "INVALID_PARAMS")

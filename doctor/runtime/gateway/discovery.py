@@ -4,7 +4,6 @@ A running gateway holds a lock on its record. A record that nobody holds is a cr
 its port may be anyone's by now, so the token is never sent there.
 """
 
-import fcntl
 import hmac
 import os
 import secrets
@@ -14,7 +13,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from doctor.config.environment import Environment
+from doctor.encoding import encode
 from doctor.runtime.state_files import create_state, damaged, read_state, staged
+from doctor.system import lock_file
 
 VERSION = 1
 
@@ -31,7 +32,7 @@ def token_path(environment: Environment) -> Path:
 
 
 def stored_token(environment: Environment) -> str:
-    """Generated on first use."""
+    """The gateway's token, generated on first use."""
     path = token_path(environment)
     if not path.exists():
         create_state(path, VERSION, {"token": secrets.token_urlsafe(32)})
@@ -43,7 +44,7 @@ def stored_token(environment: Environment) -> str:
 
 def join_token(token: str) -> str:
     """Lets a node ask to be paired, and nothing else. The gateway's token cannot be had from it."""
-    digest = hmac.new(token.encode(errors="surrogatepass"), b"node join token 1", "sha256")
+    digest = hmac.new(encode(token, exact=True), b"node join token 1", "sha256")
     return f"join-{digest.hexdigest()[:40]}"
 
 
@@ -60,7 +61,7 @@ def announced(gateway: RunningGateway, environment: Environment) -> Iterator[Non
     path = environment.doctor_dir / f"gateway-running-{secrets.token_hex(6)}.json"
     with ExitStack() as stack:
         with staged(path, VERSION, gateway._asdict()) as file:
-            fcntl.flock(stack.enter_context(Path(file.name).open()), fcntl.LOCK_EX)
+            lock_file(stack.enter_context(Path(file.name).open()).fileno())
             Path(file.name).replace(path)
         stack.callback(path.unlink, missing_ok=True)
         yield
@@ -86,7 +87,7 @@ def _records(environment: Environment) -> list[Path]:
 def _is_held(path: Path) -> bool:
     try:
         with path.open() as file:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            lock_file(file.fileno(), shared=True, wait=False)
     except OSError as error:
         return isinstance(error, BlockingIOError)
     return False

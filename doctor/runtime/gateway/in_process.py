@@ -1,4 +1,4 @@
-"""Calling the gateway's methods with no gateway running."""
+"""Calls the gateway's methods with no gateway running."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Collection
@@ -6,8 +6,9 @@ from contextlib import asynccontextmanager
 
 from doctor.config.environment import Environment
 from doctor.config.settings import Settings
-from doctor.runtime.gateway.methods import ADMIN, Caller, Identity, Methods, dispatch
+from doctor.runtime.gateway.methods import Methods, dispatch
 from doctor.runtime.gateway.runtime import open_runtime
+from doctor.runtime.wire.callers import ADMIN, Caller, Identity
 from doctor.runtime.wire.frames import Event, Json
 
 
@@ -30,10 +31,12 @@ async def in_process(
     environment: Environment,
     on_event: Callable[[Event], None],
     scopes: Collection[str] = (ADMIN,),
+    *,
+    attach: bool = False,
 ) -> AsyncIterator[InProcess]:
-    """Any scope may be taken: whoever runs this process can already do all that it can."""
+    """Call methods in this process. Any scope is granted, since its user can do it all."""
     owner = Identity("operator", frozenset(scopes), "cli")
     caller = Caller("in-process", owner, "local", lambda name, data: on_event(Event(name, data)))
-    async with open_runtime(settings, environment, lasting=False) as runtime:
-        with runtime.attending(caller):
+    async with open_runtime(settings, environment, lasting=False, attach=attach) as runtime:
+        with runtime.callers.connected(caller):
             yield InProcess(runtime.methods, caller)

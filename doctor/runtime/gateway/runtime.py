@@ -1,10 +1,10 @@
-"""Where the runtime is put together, for `serve` and for commands that run in process alike."""
+"""Assembles the runtime, for `serve` and for commands that run in process."""
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager, closing, contextmanager
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager, closing
+from dataclasses import dataclass, field
 
 from doctor.config.environment import Environment
 from doctor.config.settings import Settings
@@ -15,15 +15,29 @@ from doctor.runtime.catalog.catalog import Catalog
 from doctor.runtime.catalog.claims import Claims
 from doctor.runtime.catalog.homes import LocalHosts
 from doctor.runtime.catalog.index import Pace
-from doctor.runtime.gateway.catalog_methods import HOST_EVENT, catalog_methods
-from doctor.runtime.gateway.chat_service import CHAT_EVENTS, open_chats
-from doctor.runtime.gateway.fleet import NODE_EVENTS, Fleet
-from doctor.runtime.gateway.methods import Caller, Methods
-from doctor.runtime.gateway.node_methods import node_methods
-from doctor.runtime.gateway.pairings import Pairings
+from doctor.runtime.chats.service import CHAT_EVENTS
+from doctor.runtime.fleet.chats import NodeChats
+from doctor.runtime.fleet.control import NodeControl
+from doctor.runtime.fleet.fleet import NODE_EVENTS, Fleet
+from doctor.runtime.fleet.live import NodeSessions
+from doctor.runtime.fleet.pairings_file import Pairings
+from doctor.runtime.gateway.catalog_methods import HOST_EVENT, HOST_IDS_EVENT
+from doctor.runtime.gateway.frame_budget import FrameBudget
+from doctor.runtime.gateway.inbox_methods import INBOX_EVENTS
+from doctor.runtime.gateway.lease_methods import add_lease_methods
+from doctor.runtime.gateway.methods import Methods
+from doctor.runtime.gateway.node_chat_methods import add_node_chat_methods
+from doctor.runtime.gateway.node_methods import add_node_methods
+from doctor.runtime.gateway.node_session_methods import add_node_session_methods
+from doctor.runtime.gateway.services import Callers, Services, open_services
+from doctor.runtime.leases.approvals import LEASE_EVENT, ApprovalLeases
+from doctor.runtime.live.hosts import LIVE_EVENTS
 from doctor.runtime.store.store import Store
+from doctor.runtime.web.passes import Passes
 
 SETTINGS_POLL_SECONDS = 1
+EVENTS: tuple[str, ...] = ("tick", LEASE_EVENT, HOST_EVENT, HOST_IDS_EVENT)
+EVENTS += (*CHAT_EVENTS, *LIVE_EVENTS, *INBOX_EVENTS, *NODE_EVENTS)
 
 log = logging.getLogger(__name__)
 
@@ -34,53 +48,74 @@ class Runtime:
     # The names of the events that callers may receive.
     events: tuple[str, ...]
     fleet: Fleet
-    # The operators. Nodes are the fleet's, so that no broadcast can reach one by mistake.
-    callers: set[Caller]
+    callers: Callers
     pool: Pool
-    on_departure: Callable[[Caller], None] = lambda caller: None
-
-    @contextmanager
-    def attending(self, caller: Caller) -> Iterator[None]:
-        self.callers.add(caller)
-        try:
-            yield
-        finally:
-            self.callers.remove(caller)
-            self.on_departure(caller)
+    passes: Passes | None = None
+    budget: FrameBudget = field(default_factory=FrameBudget)
 
 
 @asynccontextmanager
 async def open_runtime(
-    settings: Callable[[], Settings], environment: Environment, *, lasting: bool
+    settings: Callable[[], Settings],
+    environment: Environment,
+    *,
+    lasting: bool,
+    attach: bool = False,
 ) -> AsyncIterator[Runtime]:
     """A lasting runtime keeps indexes and watches the config. Any other only answers calls."""
     settings()  # Invalid settings stop us here, with their finding.
     async with AsyncExitStack() as stack:
         pool = await stack.enter_async_context(Pool(settings, environment.variables))
         store = stack.enter_context(closing(Store(environment.doctor_dir)))
-        local_hosts = LocalHosts(settings, pool, Pace() if lasting else None, Claims(store))
+        local_hosts = LocalHosts(
+            settings, pool, Pace() if lasting else None, Claims(store), attach=attach
+        )
         stack.callback(local_hosts.close)
-        callers: set[Caller] = set()
+        callers = Callers()
         fleet = Fleet(Pairings(environment.doctor_dir), callers)
         if lasting:
             fleet.pairings.current()  # A damaged or newer file stops the start.
             stack.callback(asyncio.create_task(fleet.follow_pairings()).cancel)
-            stack.callback(asyncio.create_task(_follow_settings(local_hosts)).cancel)
+            stack.callback(asyncio.create_task(_follow_settings(local_hosts, pool)).cancel)
         catalog = Catalog(settings, lambda: [*local_hosts(), *fleet.hosts()])
-        chats = await stack.enter_async_context(
-            open_chats(settings, environment, pool, store, catalog, callers, lasting=lasting)
+        services = await stack.enter_async_context(
+            open_services(settings, environment, pool, store, catalog, callers, lasting=lasting)
         )
-        methods = {**catalog_methods(catalog, store.audit), **chats.methods, **node_methods(fleet)}
-        events = ("tick", HOST_EVENT, *CHAT_EVENTS, *NODE_EVENTS)
-        yield Runtime(methods, events, fleet, callers, pool, chats.on_departure)
+        local_hosts.on_open = services.live.add
+        control = NodeControl(fleet, store.audit, settings)
+        stack.push_async_callback(control.close)
+        _add_fleet_and_leases(services, control, lasting=lasting)
+        yield Runtime(services.methods, EVENTS, fleet, callers, pool)
 
 
-async def _follow_settings(local_hosts: LocalHosts) -> None:
-    """Requests read the settings themselves. This stops the polling of homes no longer allowed."""
+def _add_fleet_and_leases(services: Services, control: NodeControl, *, lasting: bool) -> None:
+    """Leases are checked first, so they hold for the chats of nodes too."""
+    methods, callers, chats = services.methods, services.callers, services.chats
+    sessions, remote = NodeSessions(control, callers), NodeChats(chats, control)
+
+    def chat_of_request(id: str) -> str | None:
+        own = (each.chat_key for each in chats.approvals.waiting if each.id == id)
+        return next(own, None) or remote.requests.chat_key_of(id)
+
+    leases = ApprovalLeases(chats.context.store, callers, remote.record_hand_over)
+    remote.on_revoked, control.check_fence = leases.end, leases.check_fence
+    handlers = sessions.take_event, remote.replicas.take_event, remote.requests.take_event
+    add_node_methods(methods, control.fleet, handlers)
+    add_node_session_methods(services, control, sessions)
+    add_node_chat_methods(services, control, remote, lasting=lasting)
+    add_lease_methods(methods, leases, chats.registry, chats.context.store.audit, chat_of_request)
+    callers.on_leave += (leases.release, sessions.on_leave)
+    if lasting:
+        remote.resume()
+
+
+async def _follow_settings(local_hosts: LocalHosts, pool: Pool) -> None:
+    """Stop what changed settings no longer allow. Requests read the settings themselves."""
     reported = None
     while True:
         try:
             local_hosts()
+            pool.follow_settings()
             if reported:
                 log.info("The settings are valid again.")
             reported = None

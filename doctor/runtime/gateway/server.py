@@ -9,39 +9,40 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppres
 from aiohttp import WSCloseCode, web
 
 from doctor.findings import CannotRun, Code, Severity
-from doctor.runtime.gateway.admission import Admission, origin_allowed
+from doctor.runtime.gateway.authentication import Authenticator, origin_allowed
 from doctor.runtime.gateway.connection import ClientConnection
-from doctor.runtime.gateway.exposure import Exposure
-from doctor.runtime.gateway.lobby import Visitor, receive_visitors
+from doctor.runtime.gateway.remote_listener import Listener
 from doctor.runtime.gateway.runtime import Runtime
+from doctor.runtime.gateway.unauthenticated import Peer, Socket, accept_connections
 from doctor.runtime.web.serving import mount_page
 from doctor.runtime.wire.frames import MAX_FRAME_BYTES
 
 CANNOT_LISTEN = Code(
-    "gateway.cannot-listen", Severity.ERROR, "The gateway's port is taken, or its address is wrong."
+    "gateway.cannot-listen", Severity.ERROR, "The port is taken, or the address wrong."
 )
 
 LOOPBACK = "127.0.0.1"
-MAX_CONNECTIONS = 900
+MAX_CONNECTIONS = 1500
 CLOSING_SECONDS = 2
 
 
 def listening(runtime: Runtime, token: str, port: int) -> AbstractAsyncContextManager[str]:
     """Serve `runtime` and the page on loopback, and yield the URL. Port 0 takes any free one."""
-    app = _application(runtime, token)
+    app = _application(runtime, Authenticator(token, runtime.fleet, runtime.passes))
     mount_page(app)
     hint = "A gateway may be running already. Stop it, or choose another --port."
-    return _serving(app, Exposure(LOOPBACK, port, None), hint)
+    return _serving(app, Listener(LOOPBACK, port, None), hint)
 
 
-def exposed(runtime: Runtime, token: str, exposure: Exposure) -> AbstractAsyncContextManager[str]:
-    """Its limits are its own, so no other machine can crowd or lock out this one's users."""
+def exposed(runtime: Runtime, token: str, remote: Listener) -> AbstractAsyncContextManager[str]:
+    """Listen for other machines, with separate limits so that they cannot crowd out this one."""
     hint = "--listen needs an address of this machine, and a free port."
-    return _serving(_application(runtime, token), exposure, hint)
+    # It takes no pass, so a link that leaks is of no use from another machine.
+    return _serving(_application(runtime, Authenticator(token, runtime.fleet)), remote, hint)
 
 
-def _application(runtime: Runtime, token: str) -> web.Application:
-    sockets = _Sockets(runtime, Admission(token, runtime.fleet))
+def _application(runtime: Runtime, authenticator: Authenticator) -> web.Application:
+    sockets = _Sockets(runtime, authenticator)
     app = web.Application()
     app.router.add_get("/", sockets.accept)
     app.on_shutdown.append(sockets.close_all)
@@ -49,12 +50,12 @@ def _application(runtime: Runtime, token: str) -> web.Application:
 
 
 @asynccontextmanager
-async def _serving(app: web.Application, where: Exposure, hint: str) -> AsyncIterator[str]:
+async def _serving(app: web.Application, where: Listener, hint: str) -> AsyncIterator[str]:
     with _bind(where, hint) as listener:
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=CLOSING_SECONDS)
         await runner.setup()
         assert runner.server
-        accepting = asyncio.create_task(receive_visitors(listener, runner.server, where.tls))
+        accepting = asyncio.create_task(accept_connections(listener, runner.server, where.tls))
         host = f"[{where.host}]" if listener.family is socket.AF_INET6 else where.host
         try:
             yield f"{'wss' if where.tls else 'ws'}://{host}:{listener.getsockname()[1]}"
@@ -65,7 +66,7 @@ async def _serving(app: web.Application, where: Exposure, hint: str) -> AsyncIte
             await runner.cleanup()
 
 
-def _bind(where: Exposure, hint: str) -> socket.socket:
+def _bind(where: Listener, hint: str) -> socket.socket:
     family = socket.AF_INET6 if ":" in where.host else socket.AF_INET
     try:
         listener = socket.create_server(where[:2], family=family, backlog=MAX_CONNECTIONS)
@@ -78,28 +79,28 @@ def _bind(where: Exposure, hint: str) -> socket.socket:
 
 
 class _Sockets:
-    def __init__(self, runtime: Runtime, admission: Admission) -> None:
+    def __init__(self, runtime: Runtime, authenticator: Authenticator) -> None:
         self._runtime = runtime
-        self._admission = admission
-        self._open: dict[web.WebSocketResponse, Visitor] = {}
+        self._authenticator = authenticator
+        self._open: dict[Socket, Peer] = {}
 
     async def accept(self, request: web.Request) -> web.StreamResponse:
         if not origin_allowed(request.headers.get("Origin"), f"{request.scheme}://{request.host}"):
             raise web.HTTPForbidden(text="Pages from other origins may not connect.")
         transport = request.transport
-        admitted = sum(visitor.admitted for visitor in self._open.values())
+        admitted = sum(peer.admitted for peer in self._open.values())
         if transport is None or admitted >= MAX_CONNECTIONS:
             raise web.HTTPServiceUnavailable(text="Too many connections.")
-        visitor = transport.get_protocol()
-        assert isinstance(visitor, Visitor)
-        socket = web.WebSocketResponse(
-            max_msg_size=MAX_FRAME_BYTES, compress=False, timeout=CLOSING_SECONDS
+        peer = transport.get_protocol()
+        assert isinstance(peer, Peer)
+        socket: Socket = web.WebSocketResponse(
+            max_msg_size=MAX_FRAME_BYTES, compress=False, timeout=CLOSING_SECONDS, decode_text=False
         )
         await socket.prepare(request)
-        self._open[socket] = visitor
+        self._open[socket] = peer
         try:
-            client = ClientConnection(socket, request.remote or "", transport.abort, self._runtime)
-            await client.serve(self._admission, visitor)
+            client = ClientConnection(socket, request.remote or "", transport, self._runtime)
+            await client.serve(self._authenticator, peer)
         finally:
             del self._open[socket]
         return socket

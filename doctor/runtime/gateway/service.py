@@ -1,27 +1,27 @@
-"""A gateway's life as a process: start, announce, and stop on a signal."""
+"""Runs the gateway process until a signal stops it."""
 
 import asyncio
 import resource
 import signal
-import time
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import AsyncExitStack, nullcontext
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from doctor.config.environment import Environment
-from doctor.config.live import LiveSettings
 from doctor.runtime.gateway.discovery import (
     RunningGateway,
     announced,
     sessions_served,
     stored_token,
 )
-from doctor.runtime.gateway.exposure import Exposure
-from doctor.runtime.gateway.page_methods import HealthReport, page_methods
+from doctor.runtime.gateway.page_methods import HealthReport, add_page_methods, config_options
+from doctor.runtime.gateway.remote_listener import Listener
 from doctor.runtime.gateway.runtime import open_runtime
 from doctor.runtime.gateway.server import exposed, listening
-from doctor.runtime.web.passes import signed_in_link
+from doctor.runtime.live_settings import LiveSettings
+from doctor.runtime.web.passes import Passes
 
 # Both listeners at their limits, with room to spare. Many systems start a process with 256.
 OPEN_FILES = 4096
@@ -32,27 +32,37 @@ async def run_gateway(
     environment: Environment,
     port: int,
     token: str | None,
-    exposure: Exposure | None,
+    remote: Listener | None,
     health: HealthReport,
     on_ready: Callable[[str, str | None, str], None],
+    attach: bool = False,
 ) -> None:
-    """`on_ready` gets the loopback URL, any for other machines, and the link to the page."""
+    """Run the gateway until it is stopped.
+
+    `on_ready` gets the loopback URL, any for other machines, and the link to the page.
+    """
     stop = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     _allow_open_files()
     settings = LiveSettings(config, environment).current
-    async with open_runtime(settings, environment, lasting=True) as runtime:
+    async with (
+        open_runtime(settings, environment, lasting=True, attach=attach) as runtime,
+        AsyncExitStack() as stack,
+    ):
         token = token or stored_token(environment)
-        for_page = page_methods(token, runtime.pool, health)
-        runtime = replace(runtime, methods={**runtime.methods, **for_page})
+        passes = Passes(environment.doctor_dir, token)
+        stack.callback(asyncio.create_task(passes.follow()).cancel)
+        options = partial(config_options, config, environment)
+        add_page_methods(runtime.methods, passes, runtime.pool, health, options)
+        runtime = replace(runtime, passes=passes)
         async with (
             listening(runtime, token, port) as url,
-            exposed(runtime, token, exposure) if exposure else nullcontext() as remote_url,
+            exposed(runtime, token, remote) if remote else nullcontext() as remote_url,
         ):
             record = RunningGateway(url, token, sessions_served(config, environment))
             with announced(record, environment):
-                on_ready(url, remote_url, signed_in_link(url, token, time.time()))
+                on_ready(url, remote_url, passes.link(url))
                 await stop.wait()
 
 

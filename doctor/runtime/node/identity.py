@@ -1,18 +1,21 @@
-"""What a node keeps: its key, and the token that each gateway issued to it."""
+"""Stores a node's key, and the token that each gateway issued to it."""
 
 import hashlib
+import socket
 from pathlib import Path
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
+from doctor.encoding import encode
 from doctor.runtime.state_files import create_state, damaged, read_state, unusable, write_state
 from doctor.runtime.wire.devices import from_base64, to_base64
 
 VERSION = 1
+MAX_NAME_LENGTH = 64
 
 
 def load_key(folder: Path) -> Ed25519PrivateKey:
-    """Generated on first use."""
+    """The node's key, generated on first use."""
     path = folder / "node-identity.json"
     if not path.exists():
         key = Ed25519PrivateKey.generate()
@@ -28,11 +31,24 @@ def load_key(folder: Path) -> Ed25519PrivateKey:
     return key
 
 
+def node_name(folder: Path, given: str | None) -> str:
+    """The name that was last given, or else the host name."""
+    path = folder / "node-name.json"
+    if given:
+        write_state(path, VERSION, {"name": given})
+    match read_state(path, VERSION):
+        case None:
+            return socket.gethostname()[:MAX_NAME_LENGTH]
+        case {"name": str(name)} if 0 < len(name) <= MAX_NAME_LENGTH:
+            return name
+    raise damaged(path)
+
+
 class DeviceToken:
     """One file for each URL, so that a token goes only to the gateway that issued it."""
 
     def __init__(self, folder: Path, url: str) -> None:
-        digest = hashlib.sha256(url.rstrip("/").encode(errors="replace")).hexdigest()[:16]
+        digest = hashlib.sha256(encode(url.rstrip("/"))).hexdigest()[:16]
         self._path = folder / f"node-token-{digest}.json"
 
     def read(self) -> str | None:

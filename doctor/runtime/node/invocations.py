@@ -1,4 +1,4 @@
-"""Answering a gateway's `node.invoke.request` events, each by itself and within its deadline."""
+"""Answers a gateway's `node.invoke.request` events, each by itself and within its deadline."""
 
 import asyncio
 import logging
@@ -7,13 +7,11 @@ from contextlib import suppress
 
 from doctor.report.terminal import printable
 from doctor.runtime.catalog.errors import CatalogError
-from doctor.runtime.catalog.hosts import Host
-from doctor.runtime.node.commands import run_command
+from doctor.runtime.node.commands import Commands, run_command
 from doctor.runtime.wire.client import GatewayClient
 from doctor.runtime.wire.errors import UNAVAILABLE, GatewayError, Unreachable
 from doctor.runtime.wire.frames import Json
 from doctor.runtime.wire.node_commands import RESULT_METHOD
-from doctor.runtime.wire.params import Params
 
 MAX_RUNNING = 128
 MAX_SECONDS = 65
@@ -22,12 +20,12 @@ log = logging.getLogger(__name__)
 
 
 class Invocations:
-    """`host` gives what this machine offers at this moment, if anything."""
+    """`commands` gives what this machine offers at this moment, if anything."""
 
-    def __init__(self, client: GatewayClient, node_id: str, host: Callable[[], Host | None]):
+    def __init__(self, client: GatewayClient, node_id: str, commands: Callable[[], Commands]):
         self._client = client
         self._node_id = node_id
-        self._host = host
+        self._commands = commands
         self._running: set[asyncio.Task[None]] = set()
 
     async def start(self, request: Json) -> None:
@@ -43,14 +41,14 @@ class Invocations:
             task.cancel()
 
     async def _answer(self, request: Json) -> None:
-        await self._report(request, await self._outcome(Params(request)))
+        await self._report(request, await self._outcome(request))
 
-    async def _outcome(self, request: Params) -> Json:
-        if (host := self._host()) is None:
+    async def _outcome(self, request: Json) -> Json:
+        if not (commands := self._commands()):
             return _failure(UNAVAILABLE, "This node does not offer its Codex sessions.")
         try:
             async with asyncio.timeout(MAX_SECONDS):
-                return {"ok": True, "payloadJSON": await run_command(host, request)}
+                return {"ok": True, "payloadJSON": await run_command(commands, request)}
         except CatalogError as error:
             log.warning("%s", printable(f"{error.message} {error.hint or ''}".strip()))
             return _failure(error.reason, error.message)

@@ -7,24 +7,24 @@ from doctor.config.settings import Connection, Rejection, Settings
 from doctor.findings import DoctorError
 
 
-class Withheld(NamedTuple):
+class NotOffered(NamedTuple):
     reason: str
 
 
-Offer = Connection | Withheld
+Offer = Connection | NotOffered
 
 
 def offer_of(settings: Settings) -> Offer:
     """The user's own home over stdio, or nothing. That home never stands in for another."""
     connection = settings.supervision
     if not settings.catalog:
-        return Withheld("The session catalog is switched off in this machine's config.")
+        return NotOffered("The session catalog is switched off in this machine's config.")
     if isinstance(connection, Rejection):
-        return Withheld(f"The Codex connection is not usable: {connection.reason}.")
+        return NotOffered(f"The Codex connection is not usable: {connection.reason}.")
     if connection.transport != "stdio":
-        return Withheld(f"A node needs appServer.transport stdio, not {connection.transport}.")
+        return NotOffered(f"A node needs appServer.transport stdio, not {connection.transport}.")
     if connection.home_scope != "user":
-        return Withheld("A node needs appServer.homeScope user, not agent.")
+        return NotOffered("A node needs appServer.homeScope user, not agent.")
     return connection
 
 
@@ -32,4 +32,4 @@ def present_offer(settings: Callable[[], Settings]) -> Offer:
     try:
         return offer_of(settings())
     except DoctorError as error:
-        return Withheld(f"{error.finding.location}: {error.finding.message}")
+        return NotOffered(f"{error.finding.location}: {error.finding.message}")

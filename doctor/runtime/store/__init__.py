@@ -1,1 +1,1 @@
-"""Chats, their messages and bindings, and the audit log, in one SQLite database."""
+"""Chats, their records and bindings, and the audit log, in one SQLite database."""

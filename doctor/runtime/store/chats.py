@@ -50,7 +50,7 @@ class ChatTable:
             sql.execute(f"UPDATE chats SET {columns} WHERE key = ?", (*fields.values(), key))
 
     def swap_binding(self, key: str, old: Binding, new: Binding) -> bool:
-        """False, with nothing changed, if it is no longer `old` or the thread is another chat's."""
+        """Swap the binding. False if it is no longer `old`, or the thread is another chat's."""
         columns = [f"{name} = ?" for name in Binding._fields]
         unchanged = " AND ".join(f"{name} IS ?" for name in Binding._fields)
         statement = f"UPDATE bindings SET {', '.join(columns)} WHERE chat_key = ? AND {unchanged}"
@@ -70,8 +70,9 @@ class ChatTable:
 
 def _chat(row: tuple[Any, ...]) -> Chat:
     chat, binding = Chat(*row[: len(_CHAT)]), Binding(*row[len(_CHAT) :])
-    fast = None if chat.fast is None else bool(chat.fast)
-    return chat._replace(fast=fast, binding=binding._replace(locked=bool(binding.locked)))
+    fast, planning = (None if flag is None else bool(flag) for flag in (chat.fast, chat.planning))
+    binding = binding._replace(locked=bool(binding.locked))
+    return chat._replace(fast=fast, planning=planning, binding=binding)
 
 
 def _marks(count: int) -> str:

@@ -2,17 +2,19 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from doctor.findings import CannotRun
-from doctor.runtime.state_files import make_private_folder, unusable
-from doctor.runtime.store.locks import exclusively
+from doctor.runtime.state_files import exclusively, make_private_folder, unusable
 from doctor.runtime.store.schema import MIGRATIONS
+from doctor.system import require_posix
 
 BUSY_SECONDS = 10
+# On macOS only fullfsync flushes the drive's cache. Other systems ignore it.
+_PRAGMAS = ("fullfsync = ON", "journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON")
 
 
 class Database:
@@ -22,6 +24,8 @@ class Database:
         self.path = path
         self._migrations = migrations
         self._connection: sqlite3.Connection | None = None
+        self._durable = True
+        self._after_commit: list[Callable[[], None]] = []
 
     def query(self, sql: str, *values: object) -> list[Any]:
         with self._explaining():
@@ -30,18 +34,41 @@ class Database:
             return self._open().execute(sql, values).fetchall()
 
     @contextmanager
-    def transaction(self) -> Iterator[sqlite3.Connection]:
-        """All or nothing, and on the disk once the outermost block ends. Never await inside."""
+    def transaction(self, *, durable: bool = True) -> Iterator[sqlite3.Connection]:
+        """All or nothing, and on the disk once the outermost block ends. Never await inside.
+
+        One that is not `durable` outlasts a crash of this process, but maybe not a power cut.
+        """
+        require_posix()
         with self._explaining():
             connection = self._open()
             if connection.in_transaction:
                 yield connection
                 return
+            if durable != self._durable:
+                connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+                self._durable = durable
+            callbacks = self._after_commit = []
             with connection:
                 connection.execute("BEGIN IMMEDIATE")
                 # Another process may have upgraded the file since we opened it.
                 self._version(connection)
                 yield connection
+        for callback in callbacks:
+            callback()
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """The queries inside see nothing that another process writes meanwhile."""
+        self.query("BEGIN")
+        try:
+            yield
+        finally:
+            self.query("COMMIT")
+
+    def after_commit(self, callback: Callable[[], None]) -> None:
+        """Call it once the current transaction has taken effect, if it does."""
+        self._after_commit.append(callback)
 
     def verify(self) -> None:
         """Reads the whole file, and raises if it is damaged."""
@@ -60,18 +87,18 @@ class Database:
             with exclusively(self.path.with_suffix(".lock")):
                 if not self.path.exists():
                     os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))
-                connection = sqlite3.connect(self.path, BUSY_SECONDS, isolation_level=None)
+                connection = sqlite3.connect(self.path, timeout=BUSY_SECONDS, isolation_level=None)
                 try:
                     self._prepare(connection)
                 except BaseException:
                     connection.close()
                     raise
-            self._connection = connection
+            self._connection, self._durable = connection, True
         return self._connection
 
     def _prepare(self, connection: sqlite3.Connection) -> None:
         version = self._version(connection)
-        for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
+        for pragma in _PRAGMAS:
             connection.execute(f"PRAGMA {pragma}")
         for number, statements in enumerate(self._migrations[version:], version + 1):
             with connection:

@@ -1,27 +1,17 @@
 """Locks between processes. The kernel releases them, so a killed holder leaves none behind."""
 
 import asyncio
-import fcntl
 import hashlib
 import os
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
+from doctor.encoding import encode
 from doctor.runtime.state_files import make_private_folder, unusable
+from doctor.system import lock_file
 
 POLL_SECONDS = 0.02
-
-
-@contextmanager
-def exclusively(path: Path) -> Iterator[None]:
-    """Blocks, so it suits only locks that are held for a moment."""
-    descriptor = os.open(path, os.O_CREAT | os.O_RDWR, 0o600)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
 
 
 class Lock:
@@ -39,8 +29,8 @@ class Locks:
         self._folder = folder
 
     def take(self, name: str) -> Lock | None:
-        """None if it is held, by this process or another."""
-        path = self._folder / hashlib.sha256(name.encode(errors="replace")).hexdigest()[:32]
+        """Take the lock, or return None if this process or another holds it."""
+        path = self._folder / hashlib.sha256(encode(name)).hexdigest()[:32]
         while True:
             try:
                 make_private_folder(self._folder)
@@ -48,7 +38,7 @@ class Locks:
             except OSError as error:
                 raise unusable(path, f"The lock cannot be made: {error.strerror}.") from None
             try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                lock_file(descriptor, wait=False)
             except BlockingIOError:
                 os.close(descriptor)
                 return None

@@ -8,7 +8,6 @@ Permissions = Literal["default", "guarded", "yolo"]
 RunState = Literal["queued", "running", "ok", "error", "aborted"]
 # `sending` is written before the message goes to Codex, and `sent` once Codex has taken it.
 Delivery = Literal["unsent", "sending", "sent"]
-Role = Literal["user", "assistant"]
 
 
 def now() -> int:
@@ -42,6 +41,11 @@ class Chat(NamedTuple):
     fast: bool | None = None
     created_at: int = 0
     updated_at: int = 0
+    # The last of the source's turns that a branch has.
+    source_turn: str | None = None
+    # Choices that the next turn hands to the thread.
+    effort: str | None = None
+    planning: bool | None = None
     binding: Binding = Binding()
 
 
@@ -66,18 +70,13 @@ class Run(NamedTuple):
     def retryable(self) -> bool:
         return self.state == "error" and self.delivery != "sent"
 
-
-class Message(NamedTuple):
-    role: Role
-    text: str
-    created_at: int
-    # None for a message mirrored from the source.
-    run_id: str | None = None
-    id: int = 0
+    @property
+    def cancelled(self) -> bool:
+        return self.state == "aborted" and self.delivery == "unsent"
 
 
 class AuditEntry(NamedTuple):
-    """Names and ids only, never the text of a message, a command or an answer."""
+    """One audit entry: names and ids only, never a message, a command or an answer."""
 
     at: int
     actor: str
@@ -85,3 +84,7 @@ class AuditEntry(NamedTuple):
     chat_key: str | None
     thread_id: str | None
     subject: str | None
+    # The node that it was done on. None is this machine.
+    host_id: str | None = None
+    # ok, unknown, or the reason for a refusal.
+    outcome: str = "ok"

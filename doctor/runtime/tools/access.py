@@ -1,4 +1,4 @@
-"""What one tool call may reach.
+"""Checks that the settings allow a tool call.
 
 The settings are consulted again before every request and before the result is released, so that
 access withdrawn while a call waits on a slow server is withdrawn from that call too.
@@ -9,9 +9,12 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
 from typing import TypeVar
 
-from doctor.config.settings import Endpoint, Rejection, Settings
+from doctor.config.settings import Connection, Endpoint, Rejection, Settings
+from doctor.runtime.app_server.client import Client
+from doctor.runtime.app_server.daemon import attached_to, daemon_is_running
 from doctor.runtime.app_server.errors import AppServerError, Misconfigured, TimedOut
 from doctor.runtime.app_server.pool import Pool
+from doctor.runtime.app_server.threads import Threads
 from doctor.runtime.app_server.wire import Json
 from doctor.runtime.tools.errors import DISABLED, NO_TARGET, ToolRefusal
 from doctor.runtime.tools.specs import Policy
@@ -24,7 +27,7 @@ _LEGACY_PREFIX = "OPENCLAW_CODEX_SUPERVISOR_"
 
 
 def with_legacy_policies(settings: Settings, environ: Mapping[str, str]) -> Settings:
-    """For the standalone MCP server alone. The variables cannot switch supervision on."""
+    """Apply the legacy variables, for the MCP server alone. They cannot enable supervision."""
 
     def granted(name: str) -> bool:
         return settings.tools and environ.get(_LEGACY_PREFIX + name) == "1"
@@ -34,6 +37,20 @@ def with_legacy_policies(settings: Settings, environ: Mapping[str, str]) -> Sett
         allow_raw_transcripts=settings.allow_raw_transcripts or granted("ALLOW_RAW_TRANSCRIPTS"),
         allow_write_controls=settings.allow_write_controls or granted("ALLOW_WRITE_CONTROLS"),
     )
+
+
+def with_daemons(settings: Settings) -> Settings:
+    """Each stdio endpoint leads to its home's daemon, if that is running."""
+
+    def attach(endpoint: Endpoint) -> Endpoint:
+        connection = endpoint.connection
+        if isinstance(connection, Connection) and daemon_is_running(connection):
+            return endpoint._replace(connection=attached_to(connection))
+        return endpoint
+
+    if isinstance(settings.endpoints, Rejection) or not settings.tools:
+        return settings
+    return replace(settings, endpoints=tuple(map(attach, settings.endpoints)))
 
 
 def permitted_endpoints(settings: Settings, policy: Policy | None) -> tuple[Endpoint, ...]:
@@ -77,14 +94,18 @@ class Access:
             raise ToolRefusal(NO_TARGET, "The endpoints changed during the call.", "Try again.")
         return settings
 
-    async def request(
-        self, endpoint: Endpoint, method: str, params: Json, *, timeout: float | None = None
-    ) -> Json:
+    async def client(self, endpoint: Endpoint) -> Client:
         self.confirm()
         # A little short of the deadline, so that a slow start is reported as what it is.
         client = await self._pool.client(endpoint.connection, timeout=0.9 * ENDPOINT_DEADLINE)
         self.confirm()
-        return await client.request(method, params, timeout=timeout)
+        return client
+
+    def threads(self, endpoint: Endpoint) -> Threads:
+        async def request(method: str, params: Json, *, timeout: float | None = None) -> Json:
+            return await (await self.client(endpoint)).request(method, params, timeout=timeout)
+
+        return Threads(request)
 
     async def ask_each(
         self, ask: Callable[[Endpoint], Awaitable[T]]

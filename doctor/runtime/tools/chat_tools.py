@@ -3,7 +3,7 @@
 import json
 
 from doctor.findings import DoctorError
-from doctor.runtime.app_server.wire import Json
+from doctor.runtime.app_server.thread_settings import Tool
 from doctor.runtime.catalog.errors import CatalogError
 from doctor.runtime.chats.context import Context
 from doctor.runtime.store.records import Chat
@@ -17,26 +17,23 @@ class ChatTools:
         self._context = context
         self._toolbox = Toolbox(context.settings, context.pool)
 
-    def offered(self) -> list[Json]:
-        """Codex keeps this list for the thread's life, so policies are checked at each call."""
+    def offered(self) -> list[Tool]:
+        """The tools for a new thread. Codex keeps the list, so each call checks the policies."""
+        settings = self._context.settings()
         return [
-            {
-                "type": "function",
-                "name": spec.name,
-                "description": spec.description,
-                "inputSchema": spec.parameters,
-            }
+            Tool(spec.name, spec.description, spec.parameters)
             for spec in (THREADS, *TOOLS)
-            if self._context.settings().tools
+            if settings.tools and spec.name not in settings.excluded_tools
         ]
 
-    async def answer(self, chat: Chat, call: Json) -> Json:
-        name, arguments = str(call.get("tool")), call.get("arguments")
-        if name == THREADS.name:
+    async def answer(self, chat: Chat, name: str, arguments: object) -> tuple[str, bool]:
+        if name in self._context.settings().excluded_tools:
+            text, data = ToolResult("codexDynamicToolsExclude names this tool.")
+        elif name == THREADS.name:
             text, data = await self._threads(chat, arguments)
         else:
             text, data = await self._toolbox.call(name, arguments)
-        return {"success": data is not None, "contentItems": [{"type": "inputText", "text": text}]}
+        return text, data is not None
 
     async def _threads(self, chat: Chat, arguments: object) -> ToolResult:
         try:

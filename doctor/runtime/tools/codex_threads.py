@@ -3,22 +3,23 @@
 from dataclasses import replace
 
 from doctor.config.settings import Connection, Endpoint, Settings
+from doctor.runtime.app_server.records import Thread
 from doctor.runtime.app_server.wire import Json
+from doctor.runtime.catalog.archiving import audited
 from doctor.runtime.catalog.claims import Claims, home_id
-from doctor.runtime.catalog.local import LocalHost, records_of
+from doctor.runtime.catalog.local import LocalHost
 from doctor.runtime.catalog.rows import MAX_TEXT, row_of
 from doctor.runtime.chats.attaching import attach
 from doctor.runtime.chats.binding import check_unlocked
 from doctor.runtime.chats.connections import connection_for
 from doctor.runtime.chats.context import Context
 from doctor.runtime.chats.policy import THREAD_CONFIG
-from doctor.runtime.chats.threads import thread_in, unsubscribe
 from doctor.runtime.store.records import Chat
 from doctor.runtime.tools.access import Access
 from doctor.runtime.tools.errors import BAD_CALL, ToolRefusal
-from doctor.runtime.tools.results import excerpt, redact
+from doctor.runtime.tools.results import describe_text, redact
 from doctor.runtime.tools.specs import Policy, ToolSpec
-from doctor.runtime.tools.threads import newest_turns, read_thread
+from doctor.runtime.tools.threads import newest_turns
 
 _WRITES = ("fork", "rename", "archive", "unarchive")
 
@@ -67,50 +68,50 @@ class CodexThreads:
         self._arguments = arguments
         self._access = Access(self._settings, context.pool, policy_for(arguments))
         (self._endpoint,) = self._access.endpoints
+        self._threads = self._access.threads(self._endpoint)
 
     async def run(self) -> Json:
         action = self._arguments["action"]
         if action == "list":
             return await self._list()
-        thread = await read_thread(self._access, self._endpoint, self._required("thread_id"))
+        thread = await self._threads.read(self._required("thread_id"))
         if action == "read":
             return await self._read(thread)
-        target = {"threadId": thread["id"]}
+        target: Json = {"threadId": thread.id}
+        if action == "archive":
+            await self._archive(thread.id)
+            return {"action": action, **target}
         if action == "fork":
-            target = await self._fork(target)
+            target = await self._fork(thread.id)
         elif action == "rename":
-            await self._request("thread/name/set", target | {"name": self._required("name")})
-        elif action == "unarchive":
-            await self._request("thread/unarchive", target)
+            await self._threads.rename(thread.id, self._required("name"))
         else:
-            await self._archive(thread["id"])
-        self._context.store.audit.record(self._actor, action, self._chat.key, thread["id"])
+            await self._threads.unarchive(thread.id)
+        self._context.store.audit.record(self._actor, action, self._chat.key, thread.id)
         return {"action": action, **target}
 
     async def _list(self) -> Json:
         given = self._arguments.get
-        query: Json = {
-            "archived": bool(given("archived")),
-            "modelProviders": [],
-            "sortKey": "recency_at",
-            "limit": int(given("limit", 25)),
-            "cursor": given("cursor"),
-            "searchTerm": given("search"),
-        }
-        reply = await self._request("thread/list", query)
+        page = await self._threads.page(
+            given("cursor"),
+            int(given("limit", 25)),
+            rescan=True,
+            archived=bool(given("archived")),
+            search=given("search"),
+        )
         raw = self._access.confirm().allow_raw_transcripts
-        threads = [_describe(thread, raw=raw) for thread in records_of(reply)]
-        return {"threads": threads, "nextCursor": reply.get("nextCursor")}
+        threads = [_describe(thread, raw=raw) for thread in page.data]
+        return {"threads": threads, "nextCursor": page.next_cursor}
 
-    async def _read(self, thread: Json) -> Json:
+    async def _read(self, thread: Thread) -> Json:
         transcript: Json = {}
         if self._arguments.get("include_turns"):
-            turns, omitted = await newest_turns(self._access, self._endpoint, thread["id"])
+            turns, omitted = await newest_turns(self._threads, thread.id)
             transcript = {"turns": redact(turns), "olderTurnsOmitted": omitted}
         raw = self._access.confirm().allow_raw_transcripts
         return {"thread": _describe(thread, raw=raw), **transcript}
 
-    async def _fork(self, source: Json) -> Json:
+    async def _fork(self, source_id: str) -> Json:
         context, attaching = self._context, bool(self._arguments.get("attach"))
         if attaching:
             check_unlocked(self._chat.binding, "be given another thread")
@@ -118,20 +119,22 @@ class CodexThreads:
             if not isinstance(theirs, Connection) or home_id(own) != home_id(theirs):
                 message = "This chat runs in another Codex home, so the fork cannot be attached."
                 raise ToolRefusal(BAD_CALL, message, "Leave out attach.")
-        params = {**source, "excludeTurns": True, "config": THREAD_CONFIG}
-        fork_id = thread_in(await self._request("thread/fork", params))["id"]
-        await unsubscribe(await context.pool.client(self._endpoint.connection), fork_id)
+        client = await self._access.client(self._endpoint)
+        async with client.subscriptions.fork(source_id, config=THREAD_CONFIG) as fork:
+            fork_id = fork.thread.id
         if attaching:
             await attach(context, self._chat, fork_id, self._actor)
-        return {"threadId": fork_id, "sourceThreadId": source["threadId"], "attached": attaching}
+        return {"threadId": fork_id, "sourceThreadId": source_id, "attached": attaching}
 
     async def _archive(self, thread_id: str) -> None:
         if not self._arguments.get("confirm"):
             hint = "Ask the user whether it is closed everywhere else, then set confirm."
             raise ToolRefusal(BAD_CALL, "Archiving needs confirmation.", hint)
-        self._access.confirm()
-        claims, connection = Claims(self._context.store), self._endpoint.connection
-        await LocalHost("", "", connection, self._context.pool, None, claims).archive(thread_id)
+        store, pool = self._context.store, self._context.pool
+        host = LocalHost("", "", self._endpoint.connection, pool, None, Claims(store))
+        with audited(store.audit, self._actor, self._chat.key, thread_id, None):
+            self._access.confirm()
+            await host.archive(thread_id)
 
     @property
     def _actor(self) -> str:
@@ -143,18 +146,14 @@ class CodexThreads:
         connection = connection_for(self._chat, settings) if own else settings.supervision
         return replace(settings, endpoints=(Endpoint("local", None, connection),))
 
-    async def _request(self, method: str, params: Json) -> Json:
-        return await self._access.request(self._endpoint, method, params)
-
     def _required(self, name: str) -> str:
         if name not in self._arguments:
             raise ToolRefusal(BAD_CALL, f"{self._arguments['action']} needs {name}.")
         return str(self._arguments[name])
 
 
-def _describe(thread: Json, *, raw: bool) -> Json:
-    """Titles are often made from the first message, so they count as transcript."""
+def _describe(thread: Thread, *, raw: bool) -> Json:
     fields = row_of(thread).to_json()
     hidden = ("name", "untitled", "archived")
     shown = {key: value for key, value in fields.items() if key not in hidden}
-    return shown | {key: excerpt(thread.get(key)) for key in ("name", "preview") if raw}
+    return shown | (describe_text(thread) if raw else {})

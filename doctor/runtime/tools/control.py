@@ -6,10 +6,9 @@ Neither starts a turn or loads a thread, because nobody would be there to answer
 from doctor.config.settings import Endpoint
 from doctor.runtime.app_server.errors import Disconnected, TimedOut
 from doctor.runtime.app_server.wire import Json
-from doctor.runtime.catalog.rows import status_of
 from doctor.runtime.tools.access import ENDPOINT_DEADLINE, Access
 from doctor.runtime.tools.errors import NOT_RUNNING, UNCONFIRMED, ToolRefusal
-from doctor.runtime.tools.threads import locate, turn_page
+from doctor.runtime.tools.threads import locate
 
 _CONTINUE = "To carry a session on, the operator runs codex-doctor continue."
 _NOT_ACTIVE = {
@@ -28,10 +27,8 @@ async def send(
     if mode == "start":
         raise ToolRefusal(NOT_RUNNING, "This tool never starts a turn.", _CONTINUE)
     endpoint, thread_id, turn_id = await _running_turn(access, thread_id, endpoint_id)
-    message = {"type": "text", "text": text, "text_elements": []}
-    params = {"threadId": thread_id, "expectedTurnId": turn_id, "input": [message]}
     try:
-        await access.request(endpoint, "turn/steer", params, timeout=ENDPOINT_DEADLINE)
+        await access.threads(endpoint).steer(thread_id, turn_id, text, ENDPOINT_DEADLINE)
     except (Disconnected, TimedOut):
         # The usual advice, to try again, could make Codex act on the message twice.
         doubt = "Codex did not confirm the message, which may or may not have arrived."
@@ -46,10 +43,8 @@ async def interrupt(
     endpoint, thread_id, running = await _running_turn(access, thread_id, endpoint_id)
     if turn_id not in (None, running):
         raise ToolRefusal(NOT_RUNNING, f"That turn is not running. The active turn is {running}.")
-    params = {"threadId": thread_id, "turnId": running}
-    # Codex never answers if someone else has interrupted the turn in the meantime.
-    await access.request(endpoint, "turn/interrupt", params, timeout=ENDPOINT_DEADLINE)
-    result = {"endpointId": endpoint.id, **params}
+    await access.threads(endpoint).interrupt(thread_id, running, ENDPOINT_DEADLINE)
+    result = {"endpointId": endpoint.id, "threadId": thread_id, "turnId": running}
     return {"summary": f"codex interrupted: {running}", "result": result}
 
 
@@ -57,14 +52,11 @@ async def _running_turn(
     access: Access, thread_id: str, endpoint_id: str | None
 ) -> tuple[Endpoint, str, str]:
     endpoint, thread = await locate(access, thread_id, endpoint_id)
-    if (status := status_of(thread)) != "active":
+    if (status := thread.status.type) != "active":
         reason = _NOT_ACTIVE.get(status, "The session has no active turn.")
         raise ToolRefusal(NOT_RUNNING, reason, _CONTINUE)
-    if thread.get("ephemeral"):
+    if thread.ephemeral:
         raise ToolRefusal(NOT_RUNNING, "The session is ephemeral, so its turns cannot be read.")
-    newest = {"threadId": thread["id"], "limit": 10, "itemsView": "notLoaded"}
-    turns, _ = await turn_page(access, endpoint, newest)
-    for turn in turns:
-        if turn.get("status") == "inProgress":
-            return endpoint, thread["id"], turn["id"]
+    if turn := await access.threads(endpoint).running_turn(thread.id):
+        return endpoint, thread.id, turn.id
     raise ToolRefusal(NOT_RUNNING, "The session has no active turn that can be read.", "Try again.")

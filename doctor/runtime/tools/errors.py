@@ -16,7 +16,7 @@ UNCONFIRMED = Code(
 
 
 class ToolRefusal(Refusal):
-    """In words that may be shown to the agent."""
+    """A refused tool call, in words that may be shown to the agent."""
 
     def __init__(self, code: Code, message: str, hint: str | None = None) -> None:
         super().__init__(code.at(None, message, hint))

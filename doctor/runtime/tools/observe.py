@@ -2,6 +2,7 @@
 
 from doctor.config.settings import Endpoint
 from doctor.runtime.app_server.errors import AppServerError
+from doctor.runtime.app_server.records import Thread
 from doctor.runtime.app_server.wire import Json
 from doctor.runtime.tools.access import Access
 from doctor.runtime.tools.results import describe_endpoint, describe_session, redact
@@ -10,9 +11,7 @@ from doctor.runtime.tools.threads import loaded_threads, locate, newest_turns, s
 
 
 async def probe_endpoints(access: Access) -> Json:
-    answers = await access.ask_each(
-        lambda endpoint: access.request(endpoint, "thread/loaded/list", {"limit": 1})
-    )
+    answers = await access.ask_each(lambda endpoint: access.threads(endpoint).loaded_page(None, 1))
     access.confirm()
     health = [
         {"endpointId": endpoint.id, "ok": not isinstance(answer, AppServerError)}
@@ -28,12 +27,14 @@ async def probe_endpoints(access: Access) -> Json:
 async def list_sessions(
     access: Access, include_stored: bool = False, max_stored_sessions: int = DEFAULT_STORED_SESSIONS
 ) -> Json:
-    async def threads(endpoint: Endpoint) -> list[tuple[Json, bool]]:
-        found = {thread["id"]: (thread, True) for thread in await loaded_threads(access, endpoint)}
+    async def threads(endpoint: Endpoint) -> list[tuple[Thread, bool]]:
+        found = {
+            thread.id: (thread, True) for thread in await loaded_threads(access.threads(endpoint))
+        }
         if include_stored:
             # JSON Schema counts 5.0 as an integer. Codex does not.
-            for thread in await stored_threads(access, endpoint, int(max_stored_sessions)):
-                found.setdefault(thread["id"], (thread, False))
+            for thread in await stored_threads(access.threads(endpoint), int(max_stored_sessions)):
+                found.setdefault(thread.id, (thread, False))
         return list(found.values())
 
     answers = await access.ask_each(threads)
@@ -56,10 +57,10 @@ async def read_session(
     access: Access, thread_id: str, endpoint_id: str | None = None, include_turns: bool = False
 ) -> Json:
     endpoint, thread = await locate(access, thread_id, endpoint_id)
-    response: Json = {"thread": thread}
+    response: Json = {"thread": thread.raw}
     if include_turns:
-        thread["turns"], omitted = await newest_turns(access, endpoint, thread["id"])
+        thread.raw["turns"], omitted = await newest_turns(access.threads(endpoint), thread.id)
         if omitted:
             response["olderTurnsOmitted"] = True
     access.confirm()
-    return {"summary": f"codex session: {thread['id']}", "response": redact(response)}
+    return {"summary": f"codex session: {thread.id}", "response": redact(response)}

@@ -5,8 +5,9 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from doctor.config.settings import Connection, Endpoint
-from doctor.runtime.app_server.wire import Json
-from doctor.runtime.catalog.rows import status_of
+from doctor.documents.harmless import looks_random
+from doctor.runtime.app_server.records import Thread
+from doctor.runtime.app_server.wire import Json, present
 
 MASK = "[redacted]"
 # Codex's preview is the whole first message, and one list may hold a thousand.
@@ -56,30 +57,31 @@ def _public_url(connection: Connection) -> str:
     except ValueError:
         return MASK
     query = f"?{MASK}" if url.query else ""
-    return f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path or '/'}{query}"
+    path = "/".join(MASK if looks_random(part) else part for part in url.path.split("/"))
+    return f"{url.scheme}://{url.netloc.rpartition('@')[2]}{path or '/'}{query}"
 
 
-def describe_session(endpoint: Endpoint, thread: Json, *, loaded: bool, raw: bool) -> Json:
-    row: Json = {"endpointId": endpoint.id, "threadId": thread["id"], "status": status_of(thread)}
-    optional = {
-        **{key: thread.get(key) for key in ("sessionId", "cwd", "updatedAt")},
-        "source": _source_name(thread.get("source")),
+def describe_session(endpoint: Endpoint, thread: Thread, *, loaded: bool, raw: bool) -> Json:
+    row = {
+        "endpointId": endpoint.id,
+        "threadId": thread.id,
+        "status": thread.status.type,
+        "sessionId": thread.session_id,
+        "cwd": thread.cwd,
+        "updatedAt": thread.updated_at,
+        "source": thread.source,
         "humanAttached": loaded or None,
     }
-    row |= {key: value for key, value in optional.items() if value is not None}
-    if raw:
-        row |= {key: excerpt(thread[key]) for key in ("preview", "name") if key in thread}
-    return row
+    return present(row) | (describe_text(thread) if raw else {})
 
 
-def excerpt(value: object) -> object:
+def describe_text(thread: Thread) -> Json:
+    """A thread's text for an agent. Titles count as transcript, being often its first message."""
+    return {"preview": _excerpt(thread.preview or ""), "name": _excerpt(thread.name)}
+
+
+def _excerpt(value: object) -> object:
     # Masked first, or the cut could leave part of a secret that no longer looks like one.
     text = redact(value)
     too_long = isinstance(text, str) and len(text) > MAX_LISTED_TEXT
     return f"{text[: MAX_LISTED_TEXT - 1]}…" if too_long else text
-
-
-def _source_name(source: object) -> str | None:
-    if isinstance(source, dict):
-        return f"custom:{source['custom']}" if "custom" in source else min(source, default=None)
-    return source if isinstance(source, str) else None

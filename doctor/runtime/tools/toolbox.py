@@ -1,4 +1,4 @@
-"""Calling a tool by name, for any host: the MCP server or a chat."""
+"""Calls a tool by name, for any host: the MCP server or a chat."""
 
 import json
 from collections.abc import Awaitable, Callable
@@ -35,7 +35,7 @@ class Toolbox:
         self._pool = pool
 
     async def call(self, name: str, arguments: object) -> ToolResult:
-        """Expected failures are results, in words that hold no path or server text."""
+        """Call a tool. Expected failures are results, in words with no path or server text."""
         try:
             spec = specs.find_tool(name)
             access = Access(self._settings, self._pool, spec.policy)

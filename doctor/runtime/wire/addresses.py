@@ -1,4 +1,4 @@
-"""Where a token may be sent, and which pages may connect."""
+"""Classifies addresses as loopback, private or public, and checks gateway URLs."""
 
 from ipaddress import ip_address, ip_network
 from urllib.parse import urlsplit

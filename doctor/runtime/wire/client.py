@@ -43,7 +43,7 @@ def as_operator(token: str | None, scopes: Sequence[str] = ("operator.write",)) 
 
 
 class GatewayClient:
-    """Calls may overlap. They have no deadline of their own: wrap them in `asyncio.timeout`."""
+    """Calls a gateway. Calls may overlap, and have no deadline: use `asyncio.timeout`."""
 
     def __init__(self, socket: aiohttp.ClientWebSocketResponse, on_event: Callable[[Event], None]):
         self.hello: Json = {}
@@ -54,7 +54,7 @@ class GatewayClient:
         self._reader = asyncio.create_task(self._read())
 
     async def call(self, method: str, params: Json) -> Json:
-        """Raises GatewayError for a refusal, and Unreachable once the connection is lost."""
+        """Call a method. Raises GatewayError for a refusal, Unreachable if the link is lost."""
         if self._reader.done():
             raise _lost()
         request = Request(str(next(self._ids)), method, params)
@@ -107,13 +107,17 @@ async def connect(
     greeting: Greeting,
     on_event: Callable[[Event], None] = lambda event: None,
     timeout: float = 30,
+    heartbeat: float | None = None,
 ) -> AsyncIterator[GatewayClient]:
-    """Connect and authenticate within `timeout` seconds, or raise TimeoutError."""
+    """Connect and authenticate within `timeout` seconds, or raise TimeoutError.
+
+    After `heartbeat` seconds of silence we ping, and hang up if no answer comes in half as long.
+    """
     check_url(url)
     deadline = asyncio.get_running_loop().time() + timeout
     async with aiohttp.ClientSession(middlewares=(_refuse_redirects,)) as session:
         async with asyncio.timeout_at(deadline):
-            socket = await _open(session, url)
+            socket = await _open(session, url, heartbeat)
             challenge = await _receive(socket)
         if not (isinstance(challenge, Event) and challenge.name == "connect.challenge"):
             raise Unreachable("The server does not speak the gateway protocol.")
@@ -126,10 +130,14 @@ async def connect(
             await client.close()
 
 
-async def _open(session: aiohttp.ClientSession, url: str) -> aiohttp.ClientWebSocketResponse:
+async def _open(
+    session: aiohttp.ClientSession, url: str, heartbeat: float | None
+) -> aiohttp.ClientWebSocketResponse:
     patience = aiohttp.ClientWSTimeout(ws_receive=SILENT_TICKS * TICK_SECONDS, ws_close=1)
     try:
-        return await session.ws_connect(url, max_msg_size=MAX_FRAME_BYTES, timeout=patience)
+        return await session.ws_connect(
+            url, max_msg_size=MAX_FRAME_BYTES, timeout=patience, heartbeat=heartbeat
+        )
     except aiohttp.ClientSSLError:
         message = "The gateway's TLS certificate could not be verified."
         raise Unreachable(f"{message} To trust a private one, set SSL_CERT_FILE.") from None

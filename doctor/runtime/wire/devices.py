@@ -1,4 +1,4 @@
-"""A device's proof of who it is: an Ed25519 signature over its `connect` and the challenge."""
+"""Signs and verifies a device's `connect` request with its Ed25519 key."""
 
 import base64
 import hashlib
@@ -6,11 +6,27 @@ import hashlib
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
+from doctor.encoding import encode
 from doctor.runtime.wire.errors import GatewayError, invalid
 from doctor.runtime.wire.frames import MAX_TOKEN_LENGTH, Json
-from doctor.runtime.wire.params import Params
+from doctor.runtime.wire.schema import OBJECT, Schema, integer, optional_text, text, texts
 
 MAX_SKEW_MS = 120_000
+
+_TEXT, _TOKEN = optional_text(), optional_text(MAX_TOKEN_LENGTH)
+_SECTIONS = dict.fromkeys(("client", "device", "auth"), OBJECT)
+_CONNECT = Schema(role=_TEXT, scopes=texts(), commands=texts(), caps=texts(), **_SECTIONS)
+_CLIENT_KEYS = ("id", "mode", "displayName", "platform", "version", "deviceFamily")
+_CLIENT = Schema(**dict.fromkeys(_CLIENT_KEYS, _TEXT))
+_AUTH = Schema(token=_TOKEN, deviceToken=_TOKEN)
+_DEVICE = Schema(publicKey=text(), id=text(), signedAt=integer(), nonce=_TEXT, signature=text())
+
+
+def read_connect(params: object) -> Json:
+    """The checked parameters of `connect`, with None for each that is absent."""
+    connect = _CONNECT.read(params)
+    client, auth = _CLIENT.read(connect["client"]), _AUTH.read(connect["auth"])
+    return connect | {"client": client, "auth": auth}
 
 
 def device_id(key: Ed25519PublicKey) -> str:
@@ -25,26 +41,26 @@ def signed(connect: Json, key: Ed25519PrivateKey, challenge: Json) -> Json:
         "signedAt": challenge.get("ts"),
         "nonce": challenge.get("nonce"),
     }
-    statement, _ = _statements(Params(connect | {"device": device}))
+    statement, _ = _statements(read_connect(connect), device)
     return connect | {"device": device | {"signature": to_base64(key.sign(statement))}}
 
 
-def verify(connect: Params, challenge: Json) -> None:
+def verify(connect: Json, challenge: Json) -> None:
     """Refuse unless the holder of `device.id`'s key signed this request for this connection."""
-    device = connect.section("device")
+    device = _DEVICE.read(connect["device"])
     try:
-        key = Ed25519PublicKey.from_public_bytes(from_base64(device.text("publicKey")))
+        key = Ed25519PublicKey.from_public_bytes(from_base64(device["publicKey"]))
     except ValueError:
         raise _refusal("PUBLIC_KEY_INVALID", "public key is not an Ed25519 key") from None
-    if device.text("id") != device_id(key):
+    if device["id"] != device_id(key):
         raise _refusal("DEVICE_ID_MISMATCH", "id is not that of its key")
-    if abs(device.integer("signedAt", 0, 2**53) - challenge["ts"]) > MAX_SKEW_MS:
+    if abs(device["signedAt"] - challenge["ts"]) > MAX_SKEW_MS:
         raise _refusal("SIGNATURE_EXPIRED", "signature has expired")
-    if not device.optional_text("nonce"):
+    if not device["nonce"]:
         raise _refusal("NONCE_REQUIRED", "signature does not cover the challenge")
-    if device.text("nonce") != challenge["nonce"]:
+    if device["nonce"] != challenge["nonce"]:
         raise _refusal("NONCE_MISMATCH", "signature is for another connection")
-    if not any(_holds(key, device.text("signature"), each) for each in _statements(connect)):
+    if not any(_holds(key, device["signature"], each) for each in _statements(connect, device)):
         raise _refusal("SIGNATURE_INVALID", "signature is not valid")
 
 
@@ -56,23 +72,22 @@ def from_base64(text: str) -> bytes:
     return base64.urlsafe_b64decode(text + "==")
 
 
-def _statements(connect: Params) -> tuple[bytes, bytes]:
+def _statements(connect: Json, device: Json) -> tuple[bytes, bytes]:
     """What is signed, in the protocol's current form and in its older one."""
-    client, device, auth = map(connect.section, ("client", "device", "auth"))
-    tokens = (auth.optional_text(key, MAX_TOKEN_LENGTH) for key in ("token", "deviceToken"))
+    client, auth = connect["client"], connect["auth"]
     fields = [
-        device.text("id"),
-        client.text("id"),
-        client.text("mode"),
-        connect.optional_text("role") or "operator",
-        ",".join(connect.texts("scopes") or ()),
-        str(device.integer("signedAt", 0, 2**53)),
-        next(filter(None, tokens), ""),
-        device.text("nonce"),
+        device["id"],
+        client["id"] or "",
+        client["mode"] or "",
+        connect["role"] or "operator",
+        ",".join(connect["scopes"] or ()),
+        str(device["signedAt"]),
+        auth["token"] or auth["deviceToken"] or "",
+        str(device["nonce"]),
     ]
-    machine = [(client.optional_text(key) or "").lower() for key in ("platform", "deviceFamily")]
+    machine = [(client[key] or "").lower() for key in ("platform", "deviceFamily")]
     current, older = "|".join(["v3", *fields, *machine]), "|".join(["v2", *fields])
-    return current.encode(errors="replace"), older.encode(errors="replace")
+    return encode(current), encode(older)
 
 
 def _holds(key: Ed25519PublicKey, signature: str, statement: bytes) -> bool:

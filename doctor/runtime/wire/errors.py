@@ -25,6 +25,11 @@ class GatewayError(Exception):
         self.details = details or {}
         self.retry_after = retry_after
 
+    @property
+    def reason(self) -> str:
+        """Its most specific code."""
+        return str(self.details.get("reason") or self.details.get("code") or self.code)
+
     @classmethod
     def from_json(cls, error: object) -> "GatewayError":
         fields = error if isinstance(error, dict) else {}

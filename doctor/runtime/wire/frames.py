@@ -1,6 +1,8 @@
 """Requests, responses and events: one JSON object in each WebSocket text message."""
 
 import json
+import secrets
+from itertools import chain
 from typing import Any, NamedTuple
 
 from doctor.runtime.wire.errors import GatewayError, invalid
@@ -17,7 +19,26 @@ TICK_SECONDS = 30
 SILENT_TICKS = 2.5
 
 # ASCII output keeps lone surrogates encodable, and makes a frame's length its size in bytes.
-_dumps = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+_OPTIONS: Json = {"separators": (",", ":"), "check_circular": False}
+_GAP = secrets.token_hex(16)
+
+
+class Encoded:
+    """A value as JSON text, which takes less memory and is not encoded again for each frame."""
+
+    def __init__(self, value: object) -> None:
+        self.text = json.dumps(value, **_OPTIONS)
+
+
+def _dumps(fields: Json) -> str:
+    texts = []
+
+    def leave_gap(value: Encoded) -> str:
+        texts.append(value.text)
+        return _GAP
+
+    around = json.dumps(fields, default=leave_gap, **_OPTIONS).split(f'"{_GAP}"')
+    return "".join(chain.from_iterable(zip(around, (*texts, ""), strict=True)))
 
 
 class Request(NamedTuple):
@@ -53,9 +74,9 @@ def encode(frame: Frame) -> str:
             return _dumps({"type": "event", "event": name, "payload": payload, **numbered})
 
 
-def decode(text: str) -> Frame:
+def decode(text: str | bytes) -> Frame:
     try:
-        fields = json.loads(text)
+        fields = json.loads(text if isinstance(text, str) else text.decode())
     except (ValueError, RecursionError):
         raise invalid("The frame is not JSON, or is nested too deeply.", "BAD_FRAME") from None
     match fields:

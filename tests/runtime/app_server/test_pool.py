@@ -11,14 +11,14 @@ from pathlib import Path
 
 import pytest
 
-from doctor.cli.gateway_options import TOKEN_VARIABLE
 from doctor.config.environment import Environment
-from doctor.config.live import LiveSettings
 from doctor.config.settings import Rejection
 from doctor.runtime.app_server import errors
 from doctor.runtime.app_server import pool as pools
 from doctor.runtime.app_server import stdio as children
 from doctor.runtime.app_server.launch import listens_elsewhere
+from doctor.runtime.client.route import TOKEN_VARIABLE
+from doctor.runtime.live_settings import LiveSettings
 from tests.support.codex import (
     empty_home,
     eventually,
@@ -82,11 +82,9 @@ async def test_indexing_finishes_although_its_owner_is_interrupted(tmp_path, wir
     home = tmp_path / "home"
     make_codex_home(home, 300, long_turns=0)
     program = f"""
-import asyncio, pathlib, signal
+import asyncio, pathlib
 from doctor.runtime.app_server import pool, stdio as children
 from tests.support.codex import make_settings, stdio
-# A test run in a shell's background hands down an ignored SIGINT.
-signal.signal(signal.SIGINT, signal.default_int_handler)
 children.STARTING_GRACE = 0
 connection = stdio(pathlib.Path({str(home)!r}), command={wire_tap.command!r})
 async def main():

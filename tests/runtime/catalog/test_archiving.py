@@ -3,12 +3,11 @@ import json
 
 import pytest
 
-from doctor.runtime.catalog.archiving import descendants_of
+from doctor.runtime.app_server.threads import Threads
 from doctor.runtime.catalog.errors import CatalogError
 from doctor.runtime.catalog.hosts import LOCAL_HOST_ID, Query
 from doctor.runtime.catalog.index import Pace
-from doctor.runtime.catalog.paging import batch_of
-from doctor.runtime.catalog.rows import Row
+from doctor.runtime.catalog.local import LocalHost
 from tests.support.codex import (
     listening_codex,
     make_settings,
@@ -103,12 +102,16 @@ async def test_a_running_sub_agent_protects_its_parent(home, fill_home, open_cli
         pytest.param(lambda n: ([f"t{n}"], f"c{n}"), id="endless"),
     ],
 )
-async def test_descendants_that_cannot_all_be_listed_refuse(batch):
+async def test_descendants_that_cannot_all_be_listed_refuse(batch, make_pool):
     numbers = itertools.count()
 
-    async def read(native, limit, *, rescan):
-        ids, next_native = batch(next(numbers))
-        return batch_of([Row(id, "idle") for id in ids], native, next_native)
+    async def request(method, params, timeout=None):
+        assert method != "thread/archive"
+        ids, cursor = batch(next(numbers)) if method == "thread/list" else ([], None)
+        parent = {"id": "parent", "source": "cli", "status": {"type": "idle"}}
+        return {"thread": parent, "data": [{"id": id} for id in ids], "nextCursor": cursor}
 
+    host = LocalHost("", "", None, make_pool(None), None)
+    host.threads = Threads(request)
     with pytest.raises(CatalogError, match="could not all be checked"):
-        await descendants_of("parent", read)
+        await host.archive("parent")

@@ -1,5 +1,6 @@
 import pytest
 
+from doctor.runtime.app_server.records import Thread
 from doctor.runtime.catalog.rows import clip, is_in_catalog, row_of
 
 THREAD = {"id": "t", "status": {"type": "idle"}, "source": "cli", "cwd": "/srv/shop"}
@@ -7,24 +8,26 @@ THREAD = {"id": "t", "status": {"type": "idle"}, "source": "cli", "cwd": "/srv/s
 
 @pytest.mark.parametrize("name", [None, "", "  ", 7])
 def test_a_thread_without_a_name_gets_a_label_that_shows_no_preview(name):
-    row = row_of({**THREAD, "name": name, "preview": "my password is"}).to_json()
+    row = row_of(Thread.of({**THREAD, "name": name, "preview": "my password is"})).to_json()
 
     assert (row["name"], row["untitled"]) == ("Untitled session in shop", True)
 
 
 @pytest.mark.parametrize("native", [{"type": "systemError"}, {"type": "new"}, None, "idle"])
 def test_a_failed_or_unknown_status_is_an_error(native):
-    assert row_of({**THREAD, "status": native}).status == "error"
+    assert row_of(Thread.of({**THREAD, "status": native})).status == "error"
 
 
 def test_an_active_row_says_what_it_waits_for():
     status = {"type": "active", "activeFlags": ["waitingOnApproval"]}
 
-    assert row_of({**THREAD, "status": status}).to_json()["activeFlags"] == ["waitingOnApproval"]
+    assert row_of(Thread.of({**THREAD, "status": status})).to_json()["activeFlags"] == [
+        "waitingOnApproval"
+    ]
 
 
 def test_a_long_title_is_cut_in_utf16_units_between_characters():
-    assert row_of({**THREAD, "name": "a" + "😀" * 100_000}).title == "a" + "😀" * 249
+    assert row_of(Thread.of({**THREAD, "name": "a" + "😀" * 100_000})).title == "a" + "😀" * 249
     assert clip("a" * 500, 500) == "a" * 500
 
 
@@ -40,4 +43,4 @@ def test_a_long_title_is_cut_in_utf16_units_between_characters():
     ],
 )
 def test_only_live_interactive_threads_belong_to_the_catalog(change, expected):
-    assert is_in_catalog(THREAD | change) is expected
+    assert is_in_catalog(Thread.of(THREAD | change)) is expected

@@ -2,10 +2,12 @@ import json
 
 import pytest
 
+from doctor.runtime.app_server.records import Item, Turn
 from doctor.runtime.catalog import cursors
 from doctor.runtime.catalog.errors import CatalogError
 from doctor.runtime.catalog.hosts import LOCAL_HOST_ID, MAX_PAGE_BYTES, HostInfo, Turns
 from doctor.runtime.catalog.items import MAX_TEXT_BYTES, transcript_item
+from doctor.runtime.catalog.large_turns import LEFT_OUT
 from doctor.runtime.catalog.transcripts import Transcripts
 from tests.support.codex import make_settings, run_turn, start_thread, stdio
 
@@ -53,6 +55,7 @@ async def test_pages_of_any_size_give_every_item_once_newest_first(fill_home, op
     assert await read_all(in_another_each_time, 7) == items
 
 
+@pytest.mark.echo
 async def test_a_cursor_stays_right_while_the_thread_grows(codex, codex_home, open_catalog):
     thread_id = await start_thread(codex)
     await run_turn(codex, thread_id, "one")
@@ -84,7 +87,7 @@ async def test_what_the_catalog_does_not_list_cannot_be_read(fill_home, open_cat
         assert refusal.value.reason == reason
 
 
-async def test_a_turn_over_20_mib_is_refused_and_newer_ones_still_read(
+async def test_a_turn_over_20_mib_that_codex_cannot_page_gives_way_to_a_notice(
     home, fill_home, open_catalog
 ):
     thread = fill_home(1, long_turns=2)[0]
@@ -94,11 +97,10 @@ async def test_a_turn_over_20_mib_is_refused_and_newer_ones_still_read(
     catalog = open_catalog()
 
     newest = await catalog.read(LOCAL_HOST_ID, thread.id, 3, None)
-    with pytest.raises(CatalogError) as refusal:
-        await catalog.read(LOCAL_HOST_ID, thread.id, 1, newest["nextCursor"])
+    older = await catalog.read(LOCAL_HOST_ID, thread.id, 1, newest["nextCursor"])
 
     assert newest["items"][0]["text"].startswith("Answer 1.")
-    assert refusal.value.reason == "PAGE_TOO_LARGE"
+    assert [item["raw"] for item in older["items"]] == [LEFT_OUT]
 
 
 async def test_a_page_ends_before_it_outgrows_the_link():
@@ -135,13 +137,15 @@ async def test_a_turn_of_many_pages_is_fetched_once():
     ],
 )
 def test_items_take_the_protocols_types_and_their_turns_time(raw, type, text):
-    item = transcript_item(raw, {"id": "turn", "startedAt": 86400})
+    item = transcript_item(Item.of(raw), Turn.of({"id": "turn", "startedAt": 86400}))
 
     assert (item["type"], item.get("text")) == (type, text)
     assert item["timestamp"] == "1970-01-02T00:00:00Z"
 
 
 def test_long_text_is_cut_between_characters_and_says_so():
-    item = transcript_item({"type": "agentMessage", "text": "日" * MAX_TEXT_BYTES}, {})
+    item = transcript_item(
+        Item.of({"type": "agentMessage", "text": "日" * MAX_TEXT_BYTES}), Turn.of({"id": "turn"})
+    )
 
     assert (item["text"], item["truncated"]) == ("日" * (MAX_TEXT_BYTES // 3), True)

@@ -1,28 +1,12 @@
 import json
-import sys
 
 import pytest
 
-from doctor.runtime.chats import desk
-from tests.support.chats import WRITER, operating, refused
+from doctor.runtime.chats import approvals
+from tests.support.chats import APPROVER, WRITER, operating, refused
 from tests.support.codex import eventually, listening_codex
-
-MCP_SERVER = """
-import json, sys
-def send(**message): print(json.dumps({"jsonrpc": "2.0", **message}), flush=True)
-for message in map(json.loads, sys.stdin):
-    method, id = message.get("method"), message.get("id")
-    if method == "initialize":
-        about = {"capabilities": {"tools": {}}, "serverInfo": {"name": "shop", "version": "1"}}
-        send(id=id, result={"protocolVersion": message["params"]["protocolVersion"], **about})
-    elif method == "tools/list":
-        send(id=id, result={"tools": [{"name": "order", "inputSchema": {"type": "object"}}]})
-    elif method == "tools/call":
-        call, form = id, {"type": "object", "properties": {"copies": {"type": "integer"}}}
-        send(id="e", method="elicitation/create", params={"message": "?", "requestedSchema": form})
-    elif id == "e":
-        send(id=call, result={"content": [{"type": "text", "text": json.dumps(message["result"])}]})
-"""
+from tests.support.daemon import Session
+from tests.support.form_server import add_form_server
 
 
 @pytest.fixture
@@ -76,7 +60,7 @@ async def test_a_client_that_reconnects_sees_what_is_pending(world, monkeypatch)
         await writer.reply(run_id)
         run_id = await writer.start(key, "SHELL touch abandoned")
         await operator.waiting()
-        monkeypatch.setattr(desk, "RECONNECT_SECONDS", 0)
+        monkeypatch.setattr(approvals, "RECONNECT_SECONDS", 0)
 
     assert "nobody was there" in await writer.reply(run_id)
     assert [path.name for path in world.work.iterdir()] == ["approved"]
@@ -93,11 +77,12 @@ async def test_silence_and_abort_both_decline(world, operator, key, monkeypatch)
 
     assert (await operator.ending(run_id))["state"] == "aborted"
     await eventually(lambda: operator.seen("plugin.approval.resolved", decision="deny"))
-    monkeypatch.setattr(desk, "ANSWER_SECONDS", 0)
+    monkeypatch.setattr(approvals, "ANSWER_SECONDS", 0)
     assert "nobody answered in time" in await operator.say(key, "SHELL touch ignored")
     assert not list(world.work.iterdir())
 
 
+@pytest.mark.echo
 async def test_a_question_gets_the_operators_answer_which_is_not_logged(operator, key):
     run_id = await operator.start(key, "ASK Which colour?")
     pending = await operator.waiting("questions")
@@ -123,20 +108,23 @@ async def test_a_sub_agents_approval_reaches_the_operator(world, operator, key):
     await eventually((world.work / "child").exists)
 
 
+@pytest.mark.echo
 async def test_an_mcp_servers_approval_and_form_reach_the_operator(world, operator, key):
-    server = f"command = {json.dumps(sys.executable)}\nargs = {json.dumps(['-c', MCP_SERVER])}"
-    with (world.agent_home / "config.toml").open("a") as config:
-        config.write(f"[mcp_servers.shop]\n{server}\nrequired = true\n")
+    add_form_server(world.agent_home)
     run_id = await operator.start(key, "CALL mcp__shop.order {}")
 
     assert (await operator.decide("allow-once"))["kind"] == "elicitation"
     form = await operator.waiting("questions")
+    with refused("BAD_ANSWER"):
+        params = {"requestId": form["id"], "answers": {"copies": ["three"]}}
+        await operator.call("sessions.answer", params)
     params = {"id": form["id"], "answers": {"answers": {"copies": ["31"]}}}
     await operator.call("question.resolve", params)
 
     assert "31" in await operator.reply(run_id)
 
 
+@pytest.mark.echo
 async def test_on_a_shared_server_a_restart_takes_up_the_turn_and_its_approval(world):
     with listening_codex(world.home) as connection:
         world.change(harness=connection, sandbox="read-only")
@@ -150,3 +138,24 @@ async def test_on_a_shared_server_a_restart_takes_up_the_turn_and_its_approval(w
 
         assert request["changes"][0]["diff"] == "+patched\n"
         assert "Success" in await operator.reply(run_id)
+
+
+@pytest.mark.parametrize("scopes", [WRITER, APPROVER], ids=["unattended", "attended"])
+async def test_another_clients_request_on_a_chats_thread_is_left_to_it(world, open_client, scopes):
+    with listening_codex(world.home) as connection:
+        world.change(harness=connection)
+        theirs = await Session.open(await open_client(connection), world.work)
+        await theirs.start("SAY hello")
+        await theirs.end()
+        async with operating(await world.serve(), scopes) as operator:
+            key = await operator.create(cwd=str(world.work))
+            await operator.say(key, f"/codex resume {theirs.id}")
+            await theirs.start("SHELL touch theirs")
+            request = await theirs.request()
+
+            assert "Another client" in (await operator.run(key, "SAY mine"))["errorMessage"]
+
+            assert not operator.seen("plugin.approval.requested")
+            await request.answer({})
+            await theirs.end()
+    assert (world.work / "theirs").exists()

@@ -1,4 +1,5 @@
 import pytest
+from markdown_it import MarkdownIt
 
 from tests.support.chats import refused, requests_ending_in
 from tests.support.codex import eventually
@@ -32,6 +33,7 @@ async def test_a_locked_chat_refuses_every_way_out(world, operator):
 
 
 @pytest.mark.parametrize("supervision", [False, True])
+@pytest.mark.echo
 async def test_an_ordinary_chat_runs_in_the_agents_home(world, operator, supervision):
     world.change(tools=supervision, catalog=supervision)
 
@@ -70,11 +72,18 @@ async def test_an_ordinary_chat_changes_its_model_and_its_thread(world, operator
     with refused("CHAT_BUSY"):
         await operator.call("sessions.delete", {"key": key})
     await operator.say(key, "/codex stop")
-    await operator.at_rest(key)
+    await operator.while_idle(key)
     await operator.call("sessions.delete", {"key": key})
     assert [each["key"] for each in (await operator.call("sessions.list", {}))["sessions"]] == [
         rival
     ]
+
+
+async def test_a_reply_keeps_what_was_typed_as_text(operator):
+    reply = await operator.say("main", "/model <b>x</b>[a](http://example.invalid)")
+
+    html = MarkdownIt().render(reply)
+    assert "&lt;b&gt;x&lt;/b&gt;[a]" in html and "<a" not in html
 
 
 async def test_commands_that_do_not_exist_reach_no_model(world, operator):
@@ -91,16 +100,17 @@ async def test_a_nodes_cli_sessions_are_listed_but_not_continued(world):
     operator = await world.operator(gateway)
     row = {"status": "notLoaded", "archived": False, "name": "Title"}
     rows = [{**row, "threadId": f"from-{source}", "source": source} for source in ("cli", "vscode")]
-    async with simulated_node(gateway, "desk", rows=rows):
+    async with simulated_node(gateway, "approvals", rows=rows):
         (node,) = (await operator.call("node.list", {}))["nodes"]
 
-        for name in (node["nodeId"], "desk"):
+        for name in (node["nodeId"], "approvals"):
             listing = await operator.say("main", f"/codex sessions --host {name}")
             assert "from-cli" in listing and "from-vscode" not in listing
         with refused("READ_ONLY_HOST"):
             await operator.continue_("from-cli", f"node:{node['nodeId']}")
 
 
+@pytest.mark.echo
 async def test_a_locked_chat_outlasts_retention_and_a_disabled_plugin(world, operator):
     key, ordinary = await operator.continue_(world.source), await operator.create()
     await operator.say(key, "one")

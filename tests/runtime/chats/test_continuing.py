@@ -1,8 +1,11 @@
 import asyncio
 import json
 
+import pytest
+
 from doctor.config.settings import CatalogHome
 from doctor.runtime.app_server.errors import ReplyTooLarge
+from doctor.runtime.app_server.threads import Threads
 from doctor.runtime.chats import branching
 from tests.support.chats import refused
 from tests.support.codex import (
@@ -65,15 +68,15 @@ async def test_a_source_whose_turns_codex_cannot_list_yet_is_refused(world, oper
 
 async def test_pages_that_are_too_large_are_read_in_smaller_ones(world, open_client):
     client = await open_client(stdio(world.home))
-    whole = await branching.read_tail(client, world.source)
+    whole = (await branching.read_tail(client.threads, world.source)).items
 
-    class Cramped:
-        async def request(self, method, params):
-            if params["limit"] > 1 or params["itemsView"] == "full":
-                raise ReplyTooLarge()
-            return await client.request(method, params)
+    async def cramped(method, params, timeout):
+        if params["limit"] > 1 or params.get("itemsView") == "full":
+            raise ReplyTooLarge()
+        return await client.request(method, params)
 
-    assert await branching.read_tail(Cramped(), world.source) == whole
+    items = (await branching.read_tail(Threads(cramped), world.source)).items
+    assert items[: len(whole)] == whole and "over 20 MiB" in items[-1]["text"]
 
 
 async def test_an_active_source_is_refused_unless_it_has_a_chat(world, open_client):
@@ -94,6 +97,7 @@ async def test_an_active_source_is_refused_unless_it_has_a_chat(world, open_clie
             await operator.continue_(broken)
 
 
+@pytest.mark.echo
 async def test_a_turn_running_in_another_process_is_left_out(world, operator, open_client):
     native = await open_client(stdio(world.home))
     source = await start_thread(native)
@@ -106,6 +110,7 @@ async def test_a_turn_running_in_another_process_is_left_out(world, operator, op
     assert await operator.say(key, "beside it") == "echo: beside it"
 
 
+@pytest.mark.echo
 async def test_archiving_waits_for_the_branch_and_never_takes_its_thread(world, monkeypatch):
     reading, proceed, read_tail = asyncio.Event(), asyncio.Event(), branching.read_tail
 

@@ -12,6 +12,8 @@ from tests.support.chats import operating, requests_ending_in, text_of
 from tests.support.codex import eventually, stdio
 from tests.support.gateway import Account
 
+pytestmark = pytest.mark.echo
+
 # The request at which the victims die, and whether Codex has carried it out unheard by then.
 STEPS = [
     ("thread/fork", False),
@@ -58,7 +60,7 @@ async def fire(world, ready=lambda: True):
 
 
 async def check_survival(world, operator, key, message, provider, *, cut_short=False):
-    history = await operator.at_rest(key)
+    history = await operator.while_idle(key)
     (stored,) = (each for each in history["messages"] if text_of(each) == message)
     assert stored["status"] == ("error" if cut_short else "ok"), stored
     assert (await operator.send(key, message, "run"))["status"] == stored["status"]

@@ -2,18 +2,19 @@ import random
 
 import pytest
 
+from doctor.runtime.app_server.records import Turn
 from doctor.runtime.chats.mirror import CUT, MAX_MESSAGE_BYTES, MAX_TOTAL_BYTES, Mirror, cut
 
 
 def turn(*texts, status="completed", **fields):
     items = [{"type": "agentMessage", "text": text} for text in texts]
-    return {"status": status, "items": items, **fields}
+    return Turn.of({"id": "turn", "status": status, "items": items, **fields})
 
 
 def mirrored(*oldest_first):
     mirror = Mirror()
     mirror.take(reversed(oldest_first))
-    return [message.text for message in mirror.messages]
+    return [item["text"] for item in mirror.items if item.get("mirrored")]
 
 
 def test_only_what_was_said_is_copied():
@@ -27,7 +28,11 @@ def test_only_what_was_said_is_copied():
         {"type": "agentMessage", "text": "seen"},
     ]
 
-    assert mirrored(turn(items=items)) == ["look\n[Image attachment]\n[Image attachment]", "seen"]
+    assert mirrored(turn(items=items)) == [
+        "look\n[Image attachment]\n[Image attachment]",
+        "steps",
+        "seen",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -62,6 +67,17 @@ def test_the_tail_has_no_gap_where_the_bytes_run_out():
     assert len(texts) == 8 and texts[-1] == "the newest" and "small" not in texts
     assert sum(len(text.encode()) for text in texts) <= MAX_TOTAL_BYTES == 512 * 1024
     assert max(len(text.encode()) for text in texts) <= MAX_MESSAGE_BYTES == 64 * 1024
+
+
+@pytest.mark.parametrize(
+    ("count", "has_older", "is_told"), [(200, False, False), (200, True, True), (201, False, True)]
+)
+def test_older_turns_are_mentioned_only_if_there_are_any(count, has_older, is_told):
+    mirror = Mirror()
+    mirror.take((turn("text", id=f"{n}", startedAt=60) for n in range(count)), has_older=has_older)
+
+    told = "Older turns were left out. This branch has the newest 200, from 1970-01-01 00:01 UTC on"
+    assert mirror.items[-1]["text"].startswith(told) == is_told
 
 
 def test_a_cut_never_splits_a_character():

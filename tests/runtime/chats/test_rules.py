@@ -1,8 +1,6 @@
 import pytest
 
-from doctor.runtime.catalog.errors import CatalogError
-from doctor.runtime.chats.binding import advance
-from doctor.runtime.chats.prompts import (
+from doctor.runtime.app_server.prompts import (
     COMMAND,
     ELICITATION,
     FILE_CHANGE,
@@ -10,6 +8,8 @@ from doctor.runtime.chats.prompts import (
     prompt_of,
     response_to,
 )
+from doctor.runtime.catalog.errors import CatalogError
+from doctor.runtime.chats.binding import advance
 from doctor.runtime.chats.retention import Limits, expired
 from doctor.runtime.store.records import Binding, Chat
 

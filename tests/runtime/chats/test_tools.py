@@ -4,6 +4,8 @@ import pytest
 
 from doctor.runtime.tools.specs import TOOLS
 
+pytestmark = pytest.mark.echo
+
 
 @pytest.fixture
 def call(operator):

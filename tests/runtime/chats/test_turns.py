@@ -2,7 +2,10 @@ import asyncio
 import json
 import subprocess
 
+import pytest
+
 from doctor.runtime.chats import runner, threads
+from doctor.runtime.store.events import EventTable
 from tests.support.chats import operating, refused, requests_ending_in, text_of
 from tests.support.codex import eventually, listening_codex, run_turn, start_turn, stdio
 from tests.support.mock_provider import config_toml
@@ -10,6 +13,7 @@ from tests.support.mock_provider import config_toml
 STEPS = ("thread/fork", "thread/start", "thread/inject_items", "turn/start", "thread/unsubscribe")
 
 
+@pytest.mark.echo
 async def test_the_first_turn_forks_starts_injects_runs_and_disposes(world, operator, provider):
     before = world.rollout(world.source).read_bytes()
     key = await operator.continue_(world.source)
@@ -39,7 +43,7 @@ async def test_codex_is_not_made_to_trust_the_folder(world, operator):
     config = world.home / "config.toml"
     config.write_text(config.read_text() + "[sandbox_workspace_write]\nexclude_slash_tmp = true\n")
     before = config.read_bytes()
-    world.change(harness=world.settings.supervision)
+    world.change(harness=world.settings.supervision, sandbox="workspace-write")
     key = await operator.create(cwd=str(world.work))
 
     await operator.say(key, "one")
@@ -105,6 +109,7 @@ async def test_a_failed_start_leaves_the_branch_pending_and_disposes_of_the_fork
     assert (await operator.run(key, "hello", "run-1"))["state"] == "final"
 
 
+@pytest.mark.echo
 async def test_a_branch_never_moves_to_another_home(world, operator, provider):
     key = await operator.continue_(world.source)
     original = world.settings
@@ -129,8 +134,8 @@ async def test_a_binding_race_or_a_late_switch_stops_the_turn(world, operator, m
     rival = pending._replace(state="committed", thread_id="a-rival")
     meanwhile = [lambda: world.change(tools=False)]
     meanwhile.append(lambda: world.store.chats.swap_binding(key, pending, rival))
-    convert = threads.as_model_input
-    monkeypatch.setattr(threads, "as_model_input", lambda m: (meanwhile.pop(0)(), convert(m))[1])
+    read = EventTable.mirrored
+    monkeypatch.setattr(EventTable, "mirrored", lambda *a: (meanwhile.pop(0)(), read(*a))[1])
 
     assert "Supervision is disabled" in (await operator.run(key, "hello"))["errorMessage"]
     assert world.store.chats.get(key).binding == pending
@@ -141,6 +146,7 @@ async def test_a_binding_race_or_a_late_switch_stops_the_turn(world, operator, m
     assert not world.sent("turn/start")
 
 
+@pytest.mark.echo
 async def test_a_repeated_key_runs_once_and_queued_messages_keep_their_order(operator, provider):
     key = await operator.create()
     await operator.start(key, "STREAM 3 0.05", "first")
@@ -165,6 +171,7 @@ async def test_a_repeated_key_runs_once_and_queued_messages_keep_their_order(ope
     assert (newest["hasMore"], older["hasMore"], len(older["messages"])) == (True, False, 1)
 
 
+@pytest.mark.echo
 async def test_abort_stops_the_turn_and_the_queue_and_keeps_the_text_so_far(
     operator, provider, monkeypatch
 ):
@@ -188,6 +195,7 @@ async def test_abort_stops_the_turn_and_the_queue_and_keeps_the_text_so_far(
     assert not requests_ending_in(provider, "never run")
 
 
+@pytest.mark.echo
 async def test_a_chat_goes_on_after_a_failed_model_request(world, operator):
     key = await operator.continue_(world.source)
 

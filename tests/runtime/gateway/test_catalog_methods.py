@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from doctor.cli.catalog_calls import locator
+from doctor.runtime.client.catalog import locator
 from doctor.runtime.wire.errors import GatewayError
 from tests.support.codex import make_settings, stdio
 from tests.support.gateway import ARCHIVE, LIST, READ, hosts_of, listed, serving
@@ -37,7 +37,8 @@ async def test_an_operator_lists_reads_and_archives(gateway, threads):
 
     assert (host["hostId"], host["kind"], host["connected"]) == ("gateway:local", "gateway", True)
     assert (ids(host), ids(rest)) == (threads[:50], threads[50:])
-    (event,) = gateway.events
+    named, event = gateway.events
+    assert named.payload == {"progressId": "p1", "hostIds": ["gateway:local"]}
     assert (event.name, event.payload["progressId"]) == ("sessions.catalog.host", "p1")
     assert event.payload["catalog"]["hosts"] == [host]
     assert [item["type"] for item in page["items"]] == ["agentMessage"]

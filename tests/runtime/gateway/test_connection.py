@@ -3,14 +3,17 @@ from contextlib import AsyncExitStack, suppress
 
 import pytest
 
-from doctor.runtime.gateway import connection, outbox, server
+from doctor.runtime.fleet.fleet import Fleet
+from doctor.runtime.fleet.pairings_file import Pairings
+from doctor.runtime.gateway import connection, send_queue, server
 from doctor.runtime.gateway.connection import MAX_REQUESTS_IN_FLIGHT
-from doctor.runtime.gateway.fleet import Fleet
-from doctor.runtime.gateway.methods import WRITE, Method
-from doctor.runtime.gateway.pairings import Pairings
+from doctor.runtime.gateway.methods import Method
 from doctor.runtime.gateway.runtime import Runtime
+from doctor.runtime.gateway.services import Callers
+from doctor.runtime.wire.callers import WRITE
 from doctor.runtime.wire.errors import GatewayError, Unreachable
 from doctor.runtime.wire.frames import MAX_FRAME_BYTES, MAX_HANDSHAKE_BYTES
+from doctor.runtime.wire.schema import Schema, integer
 from tests.support.codex import eventually
 from tests.support.gateway import TOKEN, Gateway, ask
 
@@ -23,7 +26,7 @@ def release():
 @pytest.fixture
 def runtime(release, tmp_path):
     async def fill(caller, params):
-        return {"text": "x" * params.integer("size", 0, 2**30, 0)}
+        return {"text": "x" * params["size"]}
 
     async def wait(caller, params):
         await release.wait()
@@ -32,9 +35,11 @@ def runtime(release, tmp_path):
     async def crash(caller, params):
         raise OSError("/home/someone/secret")
 
-    methods = {f.__name__: Method(f, WRITE, ["size"]) for f in (fill, wait, crash)}
-    methods["report"] = Method(fill, None, [], role="node")
-    return Runtime(methods, (), Fleet(Pairings(tmp_path), ()), set(), pool=None)
+    methods = {
+        f.__name__: Method(f, WRITE, Schema(size=integer(default=0))) for f in (fill, wait, crash)
+    }
+    methods["report"] = Method(fill, None, Schema())
+    return Runtime(methods, (), Fleet(Pairings(tmp_path), ()), Callers(), pool=None)
 
 
 @pytest.fixture
@@ -105,7 +110,7 @@ async def test_requests_overlap_up_to_a_limit(gateway, release):
 async def test_a_client_that_stops_reading_holds_up_nobody_and_is_dropped(
     gateway, runtime, monkeypatch
 ):
-    monkeypatch.setattr(outbox, "MAX_BUFFERED_BYTES", 4_000_000)
+    monkeypatch.setattr(send_queue, "MAX_BUFFERED_BYTES", 4_000_000)
     request = {"type": "req", "id": "1", "method": "fill", "params": {"size": 500_000}}
 
     async with gateway.socket(authenticated=True) as slow, gateway.operator() as other:

@@ -5,8 +5,9 @@ from contextlib import AsyncExitStack
 import pytest
 
 from doctor.runtime.catalog.hosts import MAX_PAGE_BYTES
-from doctor.runtime.gateway import connection, node_host
-from doctor.runtime.gateway.node_replies import page_in
+from doctor.runtime.fleet import node_host
+from doctor.runtime.fleet.replies import page_in
+from doctor.runtime.gateway import connection
 from doctor.runtime.wire.errors import GatewayError
 from tests.support.codex import eventually
 from tests.support.gateway import ARCHIVE, READ, ask
@@ -51,6 +52,22 @@ async def test_a_nodes_rows_hold_only_what_a_row_may(hub, operator):
     assert (second["name"], second["status"]) == ("Untitled session", "error")
     assert "createdAt" not in second and "secret" not in json.dumps(second)
     assert third["name"] == "x" * 500
+
+
+async def test_an_unchanged_list_is_checked_once_and_a_changed_one_again(
+    hub, operator, monkeypatch
+):
+    checked = []
+    monkeypatch.setattr(node_host, "page_in", lambda *given: checked.append(1) or page_in(*given))
+
+    async with simulated_node(hub) as node:
+        assert await node_hosts(operator) == await node_hosts(operator)
+        assert len(checked) == 1
+        [waiting] = await node_hosts(operator, status="waiting")
+        node.result = success({"sessions": [row(name="Renamed")]})
+        [changed] = await node_hosts(operator)
+
+    assert (waiting["sessions"], changed["sessions"][0]["name"]) == ([], "Renamed")
 
 
 async def test_a_search_goes_to_the_node_and_is_held_to_titles(hub, operator):
@@ -102,7 +119,7 @@ async def test_the_first_reply_of_a_burst_is_sent_on_before_the_last_is_checked(
         for _ in range(10):
             await stack.enter_async_context(simulated_node(hub))
         ids = [host["hostId"] for host in await node_hosts(operator)]
-        await node_hosts(operator, hostIds=ids, progressId="p")
+        await node_hosts(operator, hostIds=ids, progressId="p", limitPerHost=9)
 
     assert sent_meanwhile[-1] > 0
 

@@ -4,12 +4,20 @@ import stat
 import pytest
 
 from doctor.findings import CannotRun
-from doctor.runtime.gateway import applicants, fleet
-from doctor.runtime.gateway.admission import MAX_FAILURES
+from doctor.runtime.fleet import fleet
+from doctor.runtime.fleet.labels import labels_of
+from doctor.runtime.fleet.pairings import Node
+from doctor.runtime.fleet.pairings_file import Pairings
+from doctor.runtime.fleet.pending import EXPIRY_SECONDS, PendingDevices
+from doctor.runtime.gateway.authentication import MAX_FAILURES
 from doctor.runtime.gateway.discovery import join_token
-from doctor.runtime.gateway.pairings import Node, Pairings
 from doctor.runtime.wire.errors import GatewayError
-from doctor.runtime.wire.node_commands import LIST_THREADS, RESULT_METHOD
+from doctor.runtime.wire.node_commands import (
+    CONTROL_CHATS,
+    EVENTS_METHOD,
+    LIST_THREADS,
+    RESULT_METHOD,
+)
 from tests.support.codex import eventually
 from tests.support.gateway import LIST, READ, ask, hosts_of, serving
 from tests.support.nodes import (
@@ -82,16 +90,83 @@ async def test_an_accepted_request_cannot_be_played_again(hub):
     assert reply["error"]["details"]["code"] == "DEVICE_AUTH_NONCE_MISMATCH"
 
 
-@pytest.mark.parametrize("commands", [[LIST_THREADS], [*SimulatedNode().commands, "system.run"]])
-async def test_a_changed_command_set_needs_approval_again(hub, operator, commands):
+async def test_a_new_command_needs_approval_and_stops_no_other(hub, operator):
     async with simulated_node(hub) as node:
-        node.commands = commands
+        node.commands = [LIST_THREADS, "system.run"]
 
     async with node.connected(hub):
-        await until_status(operator, node.id, approvalState="pending-reapproval", commands=[])
-        assert await node_hosts(operator) == []
-        await approve_commands(operator, node.id)
+        await until_status(
+            operator, node.id, approvalState="pending-reapproval", commands=[LIST_THREADS]
+        )
         assert (await node_hosts(operator))[0]["sessions"]
+        await approve_commands(operator, node.id)
+        await until_status(operator, node.id, approvalState="approved", commands=node.commands)
+
+
+async def test_control_is_approved_apart_and_reading_goes_on_meanwhile(hub, operator):
+    node = SimulatedNode()
+    reading = sorted(node.commands)
+    node.commands.append(CONTROL_CHATS)
+
+    async def expect(control, commands):
+        status = {"approvalState": "approved", "control": control, "commands": commands}
+        await until_status(operator, node.id, **status)
+        assert (await node_hosts(operator))[0]["sessions"]
+
+    async with node.paired(hub):
+        await expect("pending", reading)
+        [request] = await pending(operator, "node")
+        assert (request["control"], request["commands"]) == (True, [CONTROL_CHATS])
+        await operator.call("node.pair.reject", {"requestId": request["requestId"]})
+    async with node.connected(hub):
+        await expect("rejected", reading)
+        assert await pending(operator, "node") == []
+
+        await operator.call("node.pair.lift", {"nodeId": node.id})
+        await approve_commands(operator, node.id)
+        await expect("approved", [*reading, CONTROL_CHATS])
+
+        await operator.call("node.pair.endControl", {"nodeId": node.id})
+        await expect("rejected", reading)
+
+
+async def test_a_rejection_holds_across_a_restart_until_it_is_lifted(hub_settings, tmp_path):
+    node = SimulatedNode()
+    async with serving(hub_settings, tmp_path) as hub, hub.operator(SCOPES) as operator:
+        request = (await node.refusal(hub)).details["requestId"]
+        await operator.call("device.pair.reject", {"requestId": request})
+
+    async with serving(hub_settings, tmp_path) as hub, hub.operator(SCOPES) as operator:
+        node.name = "Another name"
+        assert (await node.refusal(hub)).details["code"] == "PAIRING_REJECTED"
+        devices = await operator.call("device.pair.list", {})
+        assert (devices["pending"], devices["rejected"][0]["deviceId"]) == ([], node.id)
+
+        await operator.call("node.pair.lift", {"nodeId": node.id})
+
+        assert len(await pending(operator, "device")) == 1
+        assert (await node.refusal(hub)).details["code"] == "PAIRING_REQUIRED"
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("Build box", "build  BOX\u200b"),
+        ("Local Codex", "LocaI Codex · work", "L\u043ecal Codex"),
+        ("Laptop (node 0123abcd)", "\u2800"),
+        ("x" * 64, "x" * 64),
+    ],
+)
+def test_a_name_that_could_be_mistaken_shows_the_nodes_id(names):
+    nodes = [Node(f"{n}" * 64, "", name, "", "", frozenset()) for n, name in enumerate(names)]
+    plain = [
+        Node(name, "", name, "", "", frozenset()) for name in ("Büro", "Сервер", "ci-1", "ci-2")
+    ]
+
+    labels = labels_of(nodes + plain)
+
+    assert all(labels[node.id].endswith(f" (node {node.id[:8]})") for node in nodes)
+    assert all(labels[node.id] == node.name for node in plain)
 
 
 async def test_an_approval_covers_only_what_its_request_showed(hub, operator):
@@ -149,14 +224,14 @@ async def test_a_revocation_by_another_process_holds_too(hub, operator, pairings
     monkeypatch.setattr(fleet, "POLL_SECONDS", 0.01)
     async with simulated_node(hub) as node:
         with pairings.changing() as stored:
-            del stored[node.id]
+            del stored.nodes[node.id]
 
         assert await node_hosts(operator) == []
         await asyncio.wait_for(node.client.closed(), 10)
 
 
 @pytest.mark.parametrize(
-    ("text", "words"), [('{"version": 2}', "newer"), ('{"version": 1, "nodes": [7]}', "damaged")]
+    ("text", "words"), [('{"version": 3}', "newer"), ('{"version": 1, "nodes": [7]}', "damaged")]
 )
 async def test_unusable_pairings_approve_nobody_and_are_kept(
     hub, operator, pairings, hub_settings, tmp_path, text, words
@@ -176,7 +251,7 @@ async def test_unusable_pairings_approve_nobody_and_are_kept(
 
 async def test_a_node_can_call_no_operator_method_and_hears_of_no_other_node(hub):
     async with simulated_node(hub) as node, simulated_node(hub, "Other"):
-        methods = set(node.client.hello["features"]["methods"]) - {RESULT_METHOD}
+        methods = set(node.client.hello["features"]["methods"]) - {RESULT_METHOD, EVENTS_METHOD}
         assert {LIST, "node.pair.approve"} <= methods
         for method in methods:
             assert (await refusal_of(node.client.call(method, {})))["code"] == "WRONG_ROLE"
@@ -216,7 +291,10 @@ async def test_someone_guessing_tokens_does_not_lock_out_a_paired_node(hub):
             for kind in ("device", "node")
             for verb in ("list", "approve", "reject")
         ),
-        ("operator.write", "node.pair.remove", "operator.pairing"),
+        *(
+            ("operator.write", f"node.pair.{verb}", "operator.pairing")
+            for verb in ("remove", "lift", "endControl")
+        ),
     ],
 )
 async def test_each_method_and_event_needs_its_scope(hub, scope, method, missing):
@@ -228,15 +306,15 @@ async def test_each_method_and_event_needs_its_scope(hub, scope, method, missing
 
 
 def test_waiting_devices_are_bounded_and_expire(monkeypatch):
-    monkeypatch.setattr(applicants, "MAX_APPLICANTS", 1)
+    monkeypatch.setattr("doctor.runtime.fleet.pending.MAX_PENDING", 1)
     now = [0]
-    waiting = applicants.Applicants(lambda: now[0])
+    waiting = PendingDevices(lambda: now[0])
     first, second = (Node(id, "key", "name", "linux", "1", frozenset()) for id in "ab")
     waiting.add(first, "10.0.0.1")
 
     with pytest.raises(GatewayError, match="Too many"):
         waiting.add(second, "10.0.0.2")
-    now[0] = applicants.EXPIRY_SECONDS
+    now[0] = EXPIRY_SECONDS
     waiting.add(second, "10.0.0.2")
 
     assert [each.node for each in waiting.current()] == [second]

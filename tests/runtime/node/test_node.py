@@ -8,7 +8,6 @@ from types import SimpleNamespace
 
 import pytest
 
-from doctor.config.live import LiveSettings
 from doctor.config.settings import Rejection
 from doctor.findings import Refusal
 from doctor.runtime.app_server.launch import managed_binary
@@ -18,35 +17,10 @@ from doctor.runtime.node import service, uplink
 from doctor.runtime.wire import devices
 from doctor.runtime.wire.node_commands import LIST_THREADS, LIST_TURNS
 from tests.support.codex import eventually, free_port, is_running, make_settings, stdio
+from tests.support.fleet import running_node
 from tests.support.gateway import READ, TOKEN, Account, Gateway, hosts_of, listed, serving
 from tests.support.make_codex_home import make_codex_home
 from tests.support.nodes import SCOPES, admit_next, node_hosts, until, until_status
-
-
-@pytest.fixture(autouse=True)
-def quick_pace(monkeypatch):
-    monkeypatch.setattr(uplink, "FIRST_PAUSE", 0.01)
-    monkeypatch.setattr(uplink, "LONGEST_PAUSE", 0.05)
-    monkeypatch.setattr(uplink, "PAIRING_PAUSE", 0.05)
-    monkeypatch.setattr(service, "SETTINGS_POLL_SECONDS", 0.02)
-
-
-@pytest.fixture
-def laptop(tmp_path):
-    return Account(tmp_path / "laptop")
-
-
-@asynccontextmanager
-async def running_node(account, url):
-    link = uplink.Uplink(url, TOKEN, "Laptop", account.environment.doctor_dir)
-    settings = LiveSettings(None, account.environment).current
-    life = asyncio.create_task(service.follow_settings(link, settings, account.environment))
-    try:
-        yield link
-        assert not life.done()
-    finally:
-        life.cancel()
-        await asyncio.wait([life])
 
 
 @asynccontextmanager
@@ -66,6 +40,19 @@ async def listing_of(operator):
         return [host for host in await node_hosts(operator) if "error" not in host]
 
     return (await until(healthy))[0]
+
+
+async def test_a_node_starts_codex_only_once_it_is_admitted(laptop, tmp_path, wire_tap):
+    make_codex_home(laptop.codex_home, 1, long_turns=0)
+    laptop.configure(appServer={"command": wire_tap.command})
+
+    async with hub_on(0, tmp_path / "hub") as hub, running_node(laptop, hub.url):
+        await eventually(hub.fleet.approvals.pending.current)
+        await asyncio.sleep(1)
+        assert not wire_tap.pids
+
+        await admit_next(hub.operator)
+        await eventually(lambda: wire_tap.pids)
 
 
 async def test_a_nodes_sessions_join_the_gateways_and_are_read_passively(
@@ -120,7 +107,7 @@ async def test_a_node_waits_for_its_gateway_and_returns_after_a_restart(laptop, 
 
             # It still has the shared token, so it may ask again. That alone grants nothing.
             await hub.operator.call("node.pair.remove", {"nodeId": node.node_id})
-            await eventually(hub.fleet.applicants.current)
+            await eventually(hub.fleet.approvals.pending.current)
             assert await node_hosts(hub.operator) == []
     assert TOKEN not in caplog.text
 
@@ -132,8 +119,8 @@ async def test_waiting_for_approval_does_not_lengthen_later_pauses(laptop, tmp_p
 
     async with hub_on(0, tmp_path) as hub, running_node(laptop, hub.url) as node:
         await eventually(lambda: len(counts) > 5)
-        [applicant] = hub.fleet.applicants.current()
-        hub.fleet.decide_device(applicant.request.id, approve=True)
+        [device] = hub.fleet.approvals.pending.current()
+        hub.fleet.approvals.decide_device(device.request.id, approve=True)
         await eventually(lambda: hub.fleet.links)
         counts.clear()
         hub.fleet.links[node.node_id].close()
@@ -152,7 +139,7 @@ async def test_a_node_whose_signature_expired_on_the_way_tries_again(
         with monkeypatch.context() as patch:
             patch.setattr(devices, "MAX_SKEW_MS", -1)
             await eventually(lambda: "signature has expired. Trying again" in caplog.text)
-        await eventually(hub.fleet.applicants.current)
+        await eventually(hub.fleet.approvals.pending.current)
 
 
 async def test_a_node_with_a_wrong_token_gives_up_before_it_locks_anyone_out(laptop, tmp_path):
@@ -160,7 +147,7 @@ async def test_a_node_with_a_wrong_token_gives_up_before_it_locks_anyone_out(lap
         link = uplink.Uplink(hub.url, "wrong", "Laptop", laptop.environment.doctor_dir)
 
         with pytest.raises(Refusal, match="AUTH_TOKEN_MISMATCH"):
-            await asyncio.wait_for(link.keep(lambda: None), 30)
+            await asyncio.wait_for(link.keep(None), 30)
         async with Gateway(hub.url).operator() as operator:
             assert await operator.call("node.list", {})
 
@@ -204,7 +191,7 @@ async def test_a_node_withdraws_its_commands_and_refuses_direct_calls(laptop, tm
 
         async def answers(command):
             result = await hub.fleet.links[node.node_id].invoke(command, {"threadId": thread.id}, 9)
-            return result.flag("ok")
+            return result["ok"]
 
         assert await answers(LIST_TURNS) and not await answers("system.run")
         for settings in withholding(hub.url):

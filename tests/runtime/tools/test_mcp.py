@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from mcp import Client, StdioServerParameters
+from mcp import Client, MCPError, StdioServerParameters
 
 from tests.support.codex import (
     eventually,
@@ -138,3 +138,11 @@ def test_invalid_settings_stop_the_server_with_the_finding(configure, tmp_path):
 
     assert (run.returncode, run.stdout) == (1, "")
     assert "supervision.enabled" in run.stderr
+
+
+async def test_an_unknown_tool_is_a_protocol_error(configure, tmp_path):
+    configure({})
+    async with connect(tmp_path) as agent:
+        with pytest.raises(MCPError, match="codex_sessions_list") as refused:
+            await agent.call_tool("codex_sessions", {})
+    assert refused.value.code == -32602

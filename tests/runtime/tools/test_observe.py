@@ -48,6 +48,7 @@ async def test_stored_sessions_are_added_on_request_and_capped(stored, make_agen
     assert all(row.keys() == fields for row in everything)
 
 
+@pytest.mark.echo
 async def test_loaded_sessions_are_never_capped_or_doubled(human, shared_server, make_agent):
     ids = [await start_thread(human) for _ in range(3)]
     await run_turn(human, ids[0], "use sk-abcdefghijklmnop please")
@@ -204,6 +205,7 @@ async def test_a_session_on_two_endpoints_needs_one_named(stored, make_agent):
     ("transport", "url", "shown"),
     [
         ("websocket", "wss://me:pw@codex.test:9/a?key=k#k", "wss://codex.test:9/a?[redacted]"),
+        ("websocket", "wss://codex.test/t/xK9mP2qR7vL4nW8z", "wss://codex.test/t/[redacted]"),
         ("websocket", "ws://[broken", "[redacted]"),
         ("unix", "unix:///home/me/codex.sock", "unix://"),
     ],

@@ -4,9 +4,8 @@ from pathlib import Path
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from doctor.runtime.wire.devices import signed, to_base64, verify
+from doctor.runtime.wire.devices import read_connect, signed, to_base64, verify
 from doctor.runtime.wire.errors import GatewayError
-from doctor.runtime.wire.params import Params
 
 # Requests whose signatures OpenClaw 2026.9.5 accepted.
 VECTORS = json.loads((Path(__file__).parents[3] / "fixtures/nodes/signatures.json").read_text())
@@ -15,7 +14,7 @@ CHALLENGE, CONNECT = VECTORS["node"]["challenge"], VECTORS["node"]["connect"]
 
 @pytest.mark.parametrize("role", VECTORS)
 def test_a_signature_that_openclaw_accepted_holds(role):
-    assert verify(Params(VECTORS[role]["connect"]), VECTORS[role]["challenge"]) is None
+    assert verify(read_connect(VECTORS[role]["connect"]), VECTORS[role]["challenge"]) is None
 
 
 def test_the_older_form_of_signature_holds():
@@ -24,7 +23,7 @@ def test_the_older_form_of_signature_holds():
     text = f"v2|{device['id']}|node-host|node|node||{CHALLENGE['ts']}|test-token|{device['nonce']}"
     device["signature"] = to_base64(key.sign(text.encode()))
 
-    assert verify(Params(CONNECT | {"device": device}), CHALLENGE) is None
+    assert verify(read_connect(CONNECT | {"device": device}), CHALLENGE) is None
 
 
 def device_with(**fields):
@@ -44,6 +43,6 @@ def device_with(**fields):
 )
 def test_any_change_to_a_signed_request_is_refused(change, code):
     with pytest.raises(GatewayError) as refusal:
-        verify(Params(CONNECT | change), CHALLENGE)
+        verify(read_connect(CONNECT | change), CHALLENGE)
 
     assert refusal.value.details["code"] == f"DEVICE_AUTH_{code}"

@@ -1,9 +1,13 @@
-// The page's standing connection: signing in, staying signed in, and coming back after a loss.
+// The connection to the gateway: signing in, renewing the pass, and reconnecting.
 
 import { computed, signal } from "../../vendor/ui.js";
 import { Disconnected, Refusal, Socket } from "./socket.js";
 
 const PASS_KEY = "codex-doctor.pass";
+const UNCONFIRMED =
+  "This browser has forgotten its pass, but the gateway did not confirm ending it. " +
+  "To end it, run codex-doctor page --sign-out-all.";
+const SIGN_OUT_MS = 3000;
 const RENEW_MS = 60 * 60 * 1000;
 const LONGEST_PAUSE_MS = 10_000;
 
@@ -31,10 +35,24 @@ export function on(name, handle) {
 export function start() {
   addEventListener("hashchange", () => {
     const pass = takePassFromAddress();
-    if (pass && !online.peek()) connect(pass, "link");
+    if (!pass) return;
+    // A link that was opened is spent, even if this tab had no need of it.
+    if (online.peek()) endPass(pass);
+    else connect(pass, "link");
   });
   addEventListener("storage", ({ key, newValue }) => {
-    if (key === PASS_KEY && !newValue) signOut();
+    if (key === PASS_KEY && !newValue) reloadSignedOut();
+  });
+  // An open socket keeps a page out of the back-forward cache.
+  addEventListener("pagehide", () => {
+    disconnect();
+    if (online.peek()) link.value = { phase: "connecting" };
+  });
+  // A page in that cache misses events, such as a sign-out in another tab.
+  addEventListener("pageshow", ({ persisted }) => {
+    if (!persisted) return;
+    if (localStorage.getItem(PASS_KEY)) resume();
+    else reloadSignedOut();
   });
   addEventListener("online", reconnectNow);
   addEventListener("focus", reconnectNow);
@@ -47,9 +65,27 @@ export function signIn(token) {
   return connect(token, "form");
 }
 
-/** Loading the page anew leaves nothing of the sessions in it. */
-export function signOut() {
+export async function signOut() {
+  const pass = localStorage.getItem(PASS_KEY);
+  const tooLate = new Promise((resolve) => setTimeout(resolve, SIGN_OUT_MS, false));
+  const ended = await Promise.race([endPass(pass), tooLate]);
   localStorage.removeItem(PASS_KEY);
+  if (ended) return reloadSignedOut();
+  // With the gateway away, loading the page anew would show only the browser's own error.
+  disconnect();
+  link.value = { phase: "signed-out", problem: UNCONFIRMED };
+}
+
+/** Resolves to whether the gateway has confirmed it. */
+function endPass(pass) {
+  return call("page.signOut", { pass }).then(
+    () => true,
+    () => false,
+  );
+}
+
+/** Loading the page anew leaves nothing of the sessions in it. */
+function reloadSignedOut() {
   location.replace("/");
 }
 
@@ -71,33 +107,45 @@ function resume(problem) {
 
 /** `origin` says where the secret came from: "link", "form" or "browser". */
 async function connect(secret, origin, failures = 0) {
-  clearTimeout(timer);
-  retry = null;
-  socket?.close();
+  disconnect();
   const own = new Socket((name, detail) => events.dispatchEvent(new CustomEvent(name, { detail })));
   socket = own;
   try {
     const hello = await own.handshake(secret);
-    await renewPass();
+    // A connection made with the token would outlast a sign-out, so it only fetches a pass.
+    if (!hello.auth.pass) return connect((await own.call("page.pass", {})).pass, "browser");
     link.value = { phase: "online", version: hello.server.version };
+    storePass(hello.auth.pass);
   } catch (error) {
     own.close();
     if (socket !== own) return;
     const isFinal = origin === "form" || (error instanceof Refusal && !error.retryable);
-    if (isFinal) turnedAway(error, secret, origin);
+    if (isFinal) onRefused(error, secret, origin);
     else retryLater(() => connect(secret, origin, failures + 1), failures + 1);
     return;
   }
-  // A renewal that fails has lost its connection, and the next connection renews.
-  const renewing = setInterval(() => renewPass().catch(() => own.close()), RENEW_MS);
+  // A renewal that fails is made up for by the next one, or by the next connection.
+  const renew = () => own.call("page.pass", {}).catch(() => {});
+  const renewing = setInterval(renew, RENEW_MS);
+  if (origin === "browser") renew();
   own.closed.then(() => {
     clearInterval(renewing);
     if (socket === own) retryLater(resume, 0);
   });
 }
 
-async function renewPass() {
-  localStorage.setItem(PASS_KEY, (await socket.call("page.pass", {})).pass);
+/** A browser has one pass, so that signing out leaves no earlier one alive. */
+function storePass(pass) {
+  const earlier = localStorage.getItem(PASS_KEY);
+  localStorage.setItem(PASS_KEY, pass);
+  if (earlier && earlier !== pass) endPass(earlier);
+}
+
+function disconnect() {
+  clearTimeout(timer);
+  retry = null;
+  socket?.close();
+  socket = null;
 }
 
 function retryLater(attempt, failures) {
@@ -106,13 +154,14 @@ function retryLater(attempt, failures) {
   timer = setTimeout(reconnectNow, Math.min(250 * 2 ** failures, LONGEST_PAUSE_MS));
 }
 
-function turnedAway(error, secret, origin) {
+function onRefused(error, secret, origin) {
   if (localStorage.getItem(PASS_KEY) === secret) localStorage.removeItem(PASS_KEY);
   const expired = {
-    link: "That link has expired, or is for another gateway.",
-    browser: "Your sign-in has expired.",
+    link: "That link has expired, was used already, or is for another gateway.",
+    browser: "Your sign-in has expired, or was ended.",
   };
   const problem = (error.reason === "AUTH_TOKEN_MISMATCH" && expired[origin]) || error.message;
-  if (origin === "link") resume(problem);
-  else link.value = { phase: "signed-out", problem };
+  // Another tab may have stored a newer pass meanwhile.
+  if (origin === "form") link.value = { phase: "signed-out", problem };
+  else resume(problem);
 }

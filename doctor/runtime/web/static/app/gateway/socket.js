@@ -24,7 +24,7 @@ export class Socket {
   #socket = new WebSocket(`${location.origin.replace("http", "ws")}/`);
   #waiting = new Map();
   #lastId = 0;
-  #patience = HANDSHAKE_MS;
+  #timeoutMs = HANDSHAKE_MS;
   #watchdog;
   #challenge = Promise.withResolvers();
   #end = Promise.withResolvers();
@@ -33,13 +33,13 @@ export class Socket {
   constructor(onEvent) {
     this.#socket.onclose = () => this.close();
     this.#socket.onmessage = ({ data }) => {
-      this.#watch();
+      this.#resetWatchdog();
       const frame = JSON.parse(data);
       if (frame.type === "res") this.#answer(frame);
       else if (frame.event === "connect.challenge") this.#challenge.resolve();
       else onEvent(frame.event, frame.payload);
     };
-    this.#watch();
+    this.#resetWatchdog();
   }
 
   async handshake(token) {
@@ -52,8 +52,8 @@ export class Socket {
       client: { id: "codex-doctor-page", mode: "ui", version: "1", platform: "web" },
       auth: { token },
     });
-    this.#patience = hello.policy.tickIntervalMs * 2.5;
-    this.#watch();
+    this.#timeoutMs = hello.policy.tickIntervalMs * 2.5;
+    this.#resetWatchdog();
     return hello;
   }
 
@@ -82,8 +82,8 @@ export class Socket {
   }
 
   // After a laptop's sleep a dead socket can look open for minutes. Missing ticks give it away.
-  #watch() {
+  #resetWatchdog() {
     clearTimeout(this.#watchdog);
-    this.#watchdog = setTimeout(() => this.close(), this.#patience);
+    this.#watchdog = setTimeout(() => this.close(), this.#timeoutMs);
   }
 }

@@ -1,45 +1,58 @@
-// The catalog as the operator has it: everything, the current search, and the row last chosen.
+// The session catalog: all sessions, the current search, and the selected row.
 
-import { computed, signal } from "../../vendor/ui.js";
-import { call } from "../gateway/link.js";
+import { computed, effect, signal, untracked } from "../../vendor/ui.js";
+import { call, on, online } from "../gateway/link.js";
+import { filterOf } from "./filter.js";
 import { Listing } from "./listing.js";
 import { keepFresh, refreshSoon } from "./refresh.js";
+import { listQuery } from "./route.js";
+import { TextSearch } from "./text-search.js";
 
-const TYPING_MS = 80;
-
-export const everything = new Listing();
-export const query = signal("");
-export const hostFilter = signal("");
+export const allSessions = new Listing();
+export const isConfigInvalid = computed(() => allSessions.error.value?.reason === "SETTINGS_INVALID");
 /** The address of the row that was last focused or opened. */
 export const selected = signal(null);
 
-const asked = signal(everything);
-const previous = signal(everything);
-let typing;
+const requested = signal(allSessions);
+const previous = signal(allSessions);
 
 /** The last results stay until the next have something to show, so that typing never flickers. */
 export const shown = computed(() => {
-  const { settled, hosts } = asked.value;
-  return settled.value || hosts.value.length ? asked.value : previous.value;
+  const { settled, hosts } = requested.value;
+  return settled.value || hosts.value.length ? requested.value : previous.value;
+});
+/** Whether `shown` answers the address's query, and not an earlier one. */
+export const isCurrent = computed(() => shown.value === requested.value);
+
+// As text, so that an equal request is not made again.
+const wanted = computed(() => {
+  const filter = filterOf(listQuery.value);
+  return JSON.stringify([filter, filter.isFullText && allSessions.hosts.value.map((host) => host.hostId)]);
+});
+effect(() => {
+  const [filter] = JSON.parse(wanted.value);
+  untracked(() => request(filter));
 });
 
-export function search(text) {
-  query.value = text;
-  clearTimeout(typing);
-  typing = setTimeout(() => ask(text.trim()), text ? TYPING_MS : 0);
+function request(filter) {
+  if (requested.value !== allSessions) requested.value.close();
+  previous.value = shown.value;
+  const listing = filter.isFullText ? new TextSearch(filter, allSessions.hosts.value) : new Listing(filter);
+  requested.value = listing.isFiltered ? listing : allSessions;
+  if (listing.isFiltered && online.value) listing.refresh();
 }
 
-function ask(text) {
-  if (text === asked.value.search) return;
-  if (asked.value !== everything) asked.value.close();
-  previous.value = shown.value;
-  asked.value = text ? new Listing(text) : everything;
-  if (text) asked.value.refresh();
+function push(hostId, threadId, row) {
+  new Set([allSessions, requested.value]).forEach((listing) => listing.push(hostId, threadId, row));
 }
+
+on("sessions.status", ({ hostId, session }) => push(hostId, session.threadId, session));
+on("sessions.removed", ({ hostId, threadId }) => push(hostId, threadId, null));
+on("sessions.daemon", refreshSoon);
 
 /** `{host, row}`, if a listing has the session. */
 export function loadedSession(hostId, threadId) {
-  for (const listing of [everything, shown.value]) {
+  for (const listing of [allSessions, shown.value]) {
     const host = listing.hosts.value.find((each) => each.hostId === hostId);
     const row = host?.sessions.find((each) => each.threadId === threadId);
     if (row) return { host, row };
@@ -54,15 +67,21 @@ export function locator(hostId, threadId) {
 export async function archive(hostId, threadId) {
   const confirmed = { ...locator(hostId, threadId), confirmNoOtherRunner: true };
   await call("sessions.catalog.archive", confirmed);
-  for (const listing of [everything, shown.value]) listing.drop(hostId, threadId);
+  push(hostId, threadId, null);
+  refreshSoon();
+}
+
+export async function unarchive(hostId, row) {
+  await call("sessions.catalog.unarchive", locator(hostId, row.threadId));
+  push(hostId, row.threadId, row);
   refreshSoon();
 }
 
 /** Returns the key of the session's chat. */
-export async function branch(hostId, threadId) {
-  const { sessionKey } = await call("sessions.catalog.continue", locator(hostId, threadId));
+export async function branch(hostId, threadId, options) {
+  const { sessionKey } = await call("sessions.catalog.continue", { ...locator(hostId, threadId), ...options });
   refreshSoon();
   return sessionKey;
 }
 
-keepFresh(() => new Set([everything, asked.value]).forEach((listing) => listing.refresh()));
+keepFresh(() => new Set([allSessions, requested.value]).forEach((listing) => listing.refresh()));

@@ -1,26 +1,29 @@
-// One open chat: what the gateway has stored, and the reply that is still being written.
+// The state of one open chat: its session, and the items of its record.
 
-import { batch, computed, signal } from "../../vendor/ui.js";
+import { batch, signal } from "../../vendor/ui.js";
 import { call, on } from "../gateway/link.js";
 import { keepFresh } from "./refresh.js";
 import { Remote } from "./remote.js";
 
-const PAGE_MESSAGES = 100;
+const PAGE_ITEMS = 150;
+// Each piece of text renders its whole message again, so pieces are shown together.
+const PACE_MS = 50;
 
 export class Chat {
   session = signal(null);
-  /** Oldest first. */
-  messages = signal([]);
-  hasOlder = signal(false);
-  /** The turn under way, as `{runId, text, seq, phase?, detail?}`. */
-  run = signal(null);
-  runId = computed(() => this.run.value?.runId);
-  history = new Remote(() => this.#catchUp());
+  /** Oldest first. Null until the first page has come. */
+  items = signal(null);
+  /** Leads to the items before the oldest. */
+  cursor = signal(null);
+  history = new Remote(() => this.#readSession());
+  record = new Remote(() => this.#catchUp());
   older = new Remote(() => this.#readOlder());
+  /** For a branch, `{movedOn}`. */
+  origin = new Remote(async () => this.session.peek()?.source && call("chat.origin", this.#key));
   #key;
-  // The events that came since the history was asked for. It may or may not include them.
-  #recent = [];
-  #unacknowledged = null;
+  #byId = new Map();
+  #seq = null;
+  #showing = null;
 
   constructor(sessionKey) {
     this.#key = { sessionKey };
@@ -30,96 +33,101 @@ export class Chat {
   follow() {
     const ifOurs = (handle) => (event) => event.sessionKey === this.#key.sessionKey && handle(event);
     const stops = [
-      on("chat", ifOurs((event) => this.#hear(event))),
+      on("chat.event", ifOurs((event) => this.#hear(event))),
       on("sessions.changed", ifOurs(this.history.reload)),
-      keepFresh(this.history.reload),
+      ...[this.history, this.record, this.origin].map((each) => keepFresh(each.reload)),
     ];
     return () => stops.forEach((stop) => stop());
   }
 
-  /** Sent again after a lost connection, the same text has the same key, and so runs only once. */
-  async send(message) {
-    if (this.#unacknowledged?.message !== message) {
-      this.#unacknowledged = { message, idempotencyKey: crypto.randomUUID() };
-    }
-    await call("chat.send", { ...this.#key, ...this.#unacknowledged });
-    this.#unacknowledged = null;
-    this.history.reload();
+  /** However often it is sent with one key, a message runs once. */
+  send(message, idempotencyKey) {
+    return call("chat.send", { ...this.#key, message, idempotencyKey });
   }
 
-  async retry(message) {
-    await call("chat.send", { ...this.#key, message: textOf(message), idempotencyKey: message.runId });
-    this.history.reload();
+  /** For a message that never reached Codex: it failed on its way, or was stopped. */
+  sendAgain(idempotencyKey) {
+    const message = this.messageOf(idempotencyKey);
+    return call("chat.send", { ...this.#key, message, idempotencyKey, again: true });
+  }
+
+  messageOf(runId) {
+    return this.items.value?.find((item) => item.runId === runId && item.type === "userMessage")?.text;
   }
 
   stop() {
     return call("chat.abort", this.#key);
   }
 
-  #hear(event) {
-    const isSameRun = event.runId === this.run.value?.runId;
-    if (this.history.loading.value) this.#recent.push(event);
-    this.#apply(event);
-    // By the time the model starts, a branch has been given one.
-    if (!isSameRun || !this.run.value || event.phase === "starting_model") this.history.reload();
+  async #readSession() {
+    const reply = await call("chat.history", { ...this.#key, limit: 1 });
+    const isFirst = !this.session.peek();
+    this.#key = { sessionKey: reply.sessionKey };
+    this.session.value = reply.session;
+    if (isFirst) this.origin.reload();
+    return reply;
   }
 
-  #apply({ runId, seq, state, deltaText = "", phase, detail, message }) {
-    const current = this.run.value?.runId === runId ? this.run.value : null;
-    if (state === "status" || state === "delta") {
-      const text = (current?.text ?? "") + deltaText;
-      if (!current || seq > current.seq) this.run.value = { runId, seq, text, phase, detail };
-      return;
-    }
-    batch(() => {
-      if (current) this.run.value = null;
-      if (message) this.messages.value = merged(this.messages.value, [message]);
-    });
+  #hear({ prev, event }) {
+    if (prev !== this.#seq) return this.record.reload();
+    this.#apply(event);
+    if (event.type === "text") this.#showing ??= setTimeout(this.#show, PACE_MS);
+    else this.#show();
+    // By the time the model starts, a branch has been given one.
+    if (event.item?.raw?.phase === "starting_model") this.history.reload();
+    if (event.type === "reset") this.origin.reload();
   }
+
+  #apply({ seq, type, id, runId, item, text }) {
+    if (seq <= this.#seq) return;
+    this.#seq = seq;
+    const known = this.#byId.get(id);
+    if (type === "item") {
+      // One from before the loaded pages comes with its page.
+      const oldest = this.cursor.peek() && this.items.peek()[0];
+      if (!oldest || inOrder(oldest, item) <= 0) this.#byId.set(id, item);
+    } else if (type === "text") {
+      if (known) this.#byId.set(id, { ...known, text: (known.text ?? "") + text });
+    } else if (type === "reset") {
+      this.#byId.clear();
+      this.cursor.value = null;
+    } else if (id) {
+      this.#byId.delete(id);
+    } else {
+      this.#byId.forEach((each) => each.runId === runId && this.#byId.delete(each.id));
+    }
+  }
+
+  #show = () => {
+    clearTimeout(this.#showing);
+    this.#showing = null;
+    this.items.value = [...this.#byId.values()].sort(inOrder);
+  };
 
   async #catchUp() {
-    this.#recent = [];
-    const reply = await call("chat.history", { ...this.#key, limit: PAGE_MESSAGES });
-    const known = this.messages.value;
-    // Without an overlap there may be a gap, so what was loaded is dropped.
-    const joinsUp = reply.hasMore && known.some(({ id }) => id === reply.messages[0].id);
-    const kept = joinsUp ? known : known.filter(({ id }) => reply.messages.some((m) => m.id === id));
-    const stored = reply.inFlightRun ?? null;
-    batch(() => {
-      this.session.value = reply.session;
-      this.messages.value = merged(kept, reply.messages);
-      if (!joinsUp) this.hasOlder.value = reply.hasMore;
-      const current = this.run.value?.runId === stored?.runId ? this.run.value : null;
-      this.run.value = stored && { ...current, ...stored };
-      this.#recent.splice(0).forEach((event) => this.#apply(event));
-    });
+    if (this.#seq === null) {
+      this.#seq = await this.#readOlder();
+      return;
+    }
+    for (let hasMore = true; hasMore; ) {
+      const reply = await call("chat.events", { ...this.#key, after: this.#seq });
+      reply.events.forEach((event) => this.#apply(event));
+      if (reply.events.length) this.#show();
+      hasMore = reply.hasMore;
+    }
   }
 
   async #readOlder() {
-    const before = this.messages.value[0].id;
-    const reply = await call("chat.history", { ...this.#key, limit: PAGE_MESSAGES, before });
+    const reply = await call("chat.items", { ...this.#key, limit: PAGE_ITEMS, cursor: this.cursor.peek() });
+    reply.items.forEach((item) => this.#byId.set(item.id, item));
     batch(() => {
-      this.messages.value = merged(this.messages.value, reply.messages);
-      this.hasOlder.value = reply.hasMore;
+      this.cursor.value = reply.nextCursor ?? null;
+      this.#show();
     });
+    return reply.seq;
   }
 }
 
-export function textOf({ content }) {
-  return content.map((part) => part.text).join("\n");
-}
-
-/** In the order of their ids. What has not changed keeps its identity. */
-function merged(known, fresh) {
-  const byId = new Map(known.map((message) => [message.id, message]));
-  for (const message of fresh) {
-    if (JSON.stringify(byId.get(message.id)) !== JSON.stringify(message)) byId.set(message.id, message);
-  }
-  return [...byId.values()].sort((one, other) => one.id - other.id);
-}
-
-/** Each message with the reply to it. One sent during a turn is stored before that turn's reply. */
-export function exchanges(messages) {
-  const byRun = Map.groupBy(messages, (message) => message.runId ?? message.id);
-  return [...byRun.values()];
+function inOrder(one, other) {
+  return one.order[0] - other.order[0] || one.order[1] - other.order[1];
 }

@@ -1,7 +1,8 @@
-// The list of chats, and what they are waiting for the operator to decide.
+// The list of chats, and their pending approvals and questions.
 
-import { computed, signal } from "../../vendor/ui.js";
+import { computed } from "../../vendor/ui.js";
 import { call, on } from "../gateway/link.js";
+import { fenceOf } from "./leases.js";
 import { refreshSoon } from "./refresh.js";
 import { Remote } from "./remote.js";
 
@@ -28,21 +29,14 @@ export const waiting = computed(() =>
   ].sort((one, other) => one.createdAtMs - other.createdAtMs),
 );
 
-export function decide(id, decision) {
-  return call("plugin.approval.resolve", { id, decision });
+export function decide({ id, sessionKey }, decision) {
+  return call("plugin.approval.resolve", { id, decision, fence: fenceOf(sessionKey) });
 }
 
 /** `answers` has a list of texts for each question's id. Without it, the question is dismissed. */
-export function answer(id, answers) {
-  return call("question.resolve", answers ? { id, answers: { answers } } : { id, cancel: true });
-}
-
-const drafts = new Map();
-
-/** What has been typed in a chat and not sent. It waits there while the operator looks elsewhere. */
-export function draftOf(sessionKey) {
-  if (!drafts.has(sessionKey)) drafts.set(sessionKey, signal(""));
-  return drafts.get(sessionKey);
+export function answer({ id, sessionKey }, answers) {
+  const said = answers ? { answers: { answers } } : { cancel: true };
+  return call("question.resolve", { id, ...said, fence: fenceOf(sessionKey) });
 }
 
 // A first turn frees its source for archiving.

@@ -1,8 +1,10 @@
-// Each host's sessions for one search, as far as they have been loaded.
+// One listing of sessions, host by host, with paging and the changes that are pushed.
 
 import { signal } from "../../vendor/ui.js";
 import { call, on } from "../gateway/link.js";
 import { Disconnected } from "../gateway/socket.js";
+import { filterOf, matches } from "./filter.js";
+import { lastUsed } from "./format.js";
 import { expectChanges } from "./refresh.js";
 
 const FIRST_ROWS = 50;
@@ -16,14 +18,28 @@ export class Listing {
   settled = signal(false);
   error = signal(null);
   /** The ids of the hosts whose next rows are being fetched. */
-  growing = signal([]);
+  loadingMore = signal([]);
+  /** How often more rows have been loaded. */
+  extensions = signal(0);
+  #filter;
+  // The last pushed change of each session, numbered. It outranks a list that was asked for earlier.
+  #pushed = new Map();
+  #pushes = 0;
   #wanted = new Map();
   #queues = new Map();
   #isClosed = false;
   #refreshes = 0;
+  // The hosts that the gateway last named. A late answer never brings back another.
+  #present = null;
 
-  constructor(search = "") {
-    this.search = search;
+  constructor(filter = filterOf({})) {
+    this.#filter = filter;
+    this.search = filter.search;
+    this.isFiltered = Object.values(filter).some(Boolean);
+  }
+
+  admits(row) {
+    return matches(row, this.#filter);
   }
 
   close() {
@@ -34,23 +50,25 @@ export class Listing {
   async refresh() {
     const number = ++this.#refreshes;
     const progressId = `${number}-${Math.random()}`;
+    const since = this.#pushes;
     const arrivals = new Map();
     const take = (host) => {
       const isStale = number < this.#refreshes && this.#host(host.hostId);
       if (arrivals.has(host.hostId) || isStale) return;
-      arrivals.set(host.hostId, this.#load(host.hostId, () => host));
+      arrivals.set(host.hostId, this.#load(host.hostId, () => host, since));
     };
     const stop = on("sessions.catalog.host", (event) => {
       if (event.progressId === progressId) event.catalog.hosts.forEach(take);
     });
+    const stopPruning = on("sessions.catalog.hostIds", (event) => {
+      if (event.progressId !== progressId) return;
+      this.#present = new Set(event.hostIds);
+      this.hosts.value = this.hosts.value.filter((host) => this.#present.has(host.hostId));
+    });
     try {
-      const hosts = await this.#list({ progressId, limitPerHost: FIRST_ROWS });
+      const hosts = await this.fetch({ progressId, limitPerHost: FIRST_ROWS }, take);
       hosts.forEach(take);
       await Promise.all(arrivals.values());
-      if (number === this.#refreshes) {
-        const present = new Set(hosts.map((host) => host.hostId));
-        this.hosts.value = this.hosts.value.filter((host) => present.has(host.hostId));
-      }
       this.error.value = null;
     } catch (error) {
       if (error instanceof Disconnected) return;
@@ -58,22 +76,38 @@ export class Listing {
       this.hosts.value = [];
     } finally {
       stop();
+      stopPruning();
     }
     this.settled.value = true;
   }
 
   async more(hostId) {
-    if (this.growing.value.includes(hostId)) return;
+    if (this.loadingMore.value.includes(hostId)) return;
     this.#wanted.set(hostId, this.#host(hostId).sessions.length + MORE_ROWS);
-    this.growing.value = [...this.growing.value, hostId];
-    await this.#load(hostId, () => this.#host(hostId));
-    this.growing.value = this.growing.value.filter((id) => id !== hostId);
+    this.loadingMore.value = [...this.loadingMore.value, hostId];
+    await this.#load(hostId, () => this.#host(hostId), this.#pushes);
+    this.extensions.value++;
+    this.loadingMore.value = this.loadingMore.value.filter((id) => id !== hostId);
   }
 
-  drop(hostId, threadId) {
+  /** Take a session's new row, or null if it has left the catalog. */
+  push(hostId, threadId, row) {
+    const change = { hostId, threadId, row, number: ++this.#pushes };
+    this.#pushed.set(`${hostId} ${threadId}`, change);
     const host = this.#host(hostId);
-    const sessions = host?.sessions.filter((row) => row.threadId !== threadId);
-    if (host) this.#put({ ...host, sessions });
+    if (host && !host.error) this.#put(this.#changed(host, change));
+  }
+
+  #changed(host, { threadId, row }) {
+    const old = host.sessions.find((each) => each.threadId === threadId);
+    const others = host.sessions.filter((each) => each !== old);
+    // Only Codex knows whether a session's messages match.
+    if (!row || !this.admits(row) || (this.isFullText && !old)) return { ...host, sessions: others };
+    const isInPlace = old && (this.isFullText || lastUsed(old) === lastUsed(row));
+    const at = isInPlace ? host.sessions.indexOf(old) : others.findIndex((each) => lastUsed(each) <= lastUsed(row));
+    if (at < 0 && host.nextCursor && !old && row.status !== "active") return host;
+    const fresh = old?.snippet ? { ...row, snippet: old.snippet } : row;
+    return { ...host, sessions: others.toSpliced(at < 0 ? others.length : at, 0, fresh) };
   }
 
   /** A row by its id. The protocol has no such call, so this reads on until it is there. */
@@ -88,9 +122,9 @@ export class Listing {
   }
 
   /** One load at a time for each host, so that a refresh never undoes "Load more". */
-  #load(hostId, begin) {
+  #load(hostId, begin, since) {
     const done = (this.#queues.get(hostId) ?? Promise.resolve())
-      .then(() => this.#fill(begin()))
+      .then(() => this.#fill(begin(), since))
       .catch((error) => {
         if (!(error instanceof Disconnected)) this.error.value = error;
       });
@@ -99,29 +133,45 @@ export class Listing {
   }
 
   /** Read on from `host` to as many rows as were asked for. The old rows stay until then. */
-  async #fill(host) {
+  async #fill(host, since) {
     if (!host) return;
     const { hostId } = host;
     const wanted = this.#wanted.get(hostId) ?? FIRST_ROWS;
     const rows = new Map(host.sessions.map((row) => [row.threadId, row]));
     if (!this.#host(hostId)) this.#put(host);
     let page = host;
-    let patience = Math.ceil(wanted / MORE_ROWS) + SHORT_PAGES;
-    while (page?.nextCursor && rows.size < wanted && patience-- && !this.#isClosed) {
+    let pagesLeft = Math.ceil(wanted / MORE_ROWS) + SHORT_PAGES;
+    while (page?.nextCursor && rows.size < wanted && pagesLeft-- && !this.#isClosed) {
       page = await this.#after(hostId, page.nextCursor, Math.min(wanted - rows.size, MORE_ROWS));
       page?.sessions.forEach((row) => rows.set(row.threadId, row));
     }
-    if (page) this.#put(page.error ? page : { ...page, sessions: [...rows.values()] });
+    if (!page) return;
+    if (!this.isFiltered && page.nextCursor && page.daemon?.state === "attached") {
+      for (const row of await this.#running(hostId)) rows.set(row.threadId, row);
+    }
+    const isLater = (change) => change.hostId === hostId && change.number > since;
+    const later = [...this.#pushed.values()].filter(isLater);
+    const whole = { ...page, sessions: [...rows.values()] };
+    const hadRows = this.#host(hostId);
+    const hasChanged = this.#put(page.error ? page : later.reduce((each, change) => this.#changed(each, change), whole));
+    if (hadRows && hasChanged) expectChanges();
+  }
+
+  /** A turn may have run for so long that its session is past the rows that are loaded. */
+  async #running(hostId) {
+    const ask = (status) => this.fetch({ hostIds: [hostId], status, limitPerHost: MORE_ROWS });
+    return (await Promise.all(["waiting", "active"].map(ask))).flat().flatMap((host) => host.sessions);
   }
 
   async #after(hostId, cursor, limitPerHost) {
     const cursors = cursor && { [hostId]: cursor };
-    return (await this.#list({ hostIds: [hostId], cursors, limitPerHost }))[0];
+    return (await this.fetch({ hostIds: [hostId], cursors, limitPerHost }))[0];
   }
 
-  async #list(params) {
-    const search = this.search || undefined;
-    const reply = await call("sessions.catalog.list", { catalogId: "codex", search, ...params });
+  /** Resolves to hosts with their rows. */
+  async fetch(params) {
+    const filter = ["search", "status", "cwd"].map((key) => [key, this.#filter[key] || undefined]);
+    const reply = await call("sessions.catalog.list", { catalogId: "codex", ...Object.fromEntries(filter), ...params });
     return reply.catalogs[0].hosts;
   }
 
@@ -129,15 +179,15 @@ export class Listing {
     return this.hosts.peek().find((host) => host.hostId === hostId);
   }
 
-  /** What has not changed keeps its identity, and so is not drawn again. */
+  /** What has not changed keeps its identity, and so is not drawn again. Says if anything has. */
   #put(host) {
     const old = this.#host(host.hostId);
-    if (same(old, host)) return;
-    if (old) expectChanges();
+    if (same(old, host) || this.#present?.has(host.hostId) === false) return false;
     const known = new Map(old?.sessions.map((row) => [row.threadId, row]));
     const keep = (row) => (same(known.get(row.threadId), row) ? known.get(row.threadId) : row);
     const others = this.hosts.peek().filter((each) => each !== old);
-    this.hosts.value = [...others, { ...host, sessions: host.sessions.map(keep) }].sort(byPlace);
+    this.hosts.value = [...others, { ...host, sessions: host.sessions.map(keep) }].sort(byHostOrder);
+    return true;
   }
 }
 
@@ -146,7 +196,7 @@ function same(one, other) {
 }
 
 /** A fixed order, whichever host answers first: this machine, its other homes, then the nodes. */
-function byPlace(one, other) {
+function byHostOrder(one, other) {
   const rank = (host) => (host.hostId === "gateway:local" ? 0 : host.kind === "node" ? 2 : 1);
   const name = (host) => `${host.label} ${host.hostId}`;
   return rank(one) - rank(other) || name(one).localeCompare(name(other), [], { numeric: true });

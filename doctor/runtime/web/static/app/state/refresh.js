@@ -1,11 +1,11 @@
-// When the page looks again: on connecting, on focus, after a change, and every so often.
+// Schedules refreshes: on connecting, on focus, after a change, and on a timer.
 
 import { effect, signal, untracked } from "../../vendor/ui.js";
 import { online } from "../gateway/link.js";
 
-const CALM_MS = 20_000;
-const EAGER_MS = 5_000;
-const EAGER_FOR_MS = 30_000;
+const SLOW_MS = 20_000;
+const FAST_MS = 5_000;
+const FAST_FOR_MS = 30_000;
 // Long enough to make one refresh of a burst of events.
 const BURST_MS = 100;
 
@@ -27,7 +27,7 @@ export function keepFresh(job) {
 /** One change is often followed by another, so look sooner for a while. */
 export function expectChanges() {
   changedAt = Date.now();
-  schedule(EAGER_MS);
+  schedule(FAST_MS);
 }
 
 export function refreshSoon() {
@@ -45,7 +45,7 @@ function schedule(delay) {
 function refresh() {
   now.value = Date.now();
   dueAt = Infinity;
-  schedule(Date.now() - changedAt < EAGER_FOR_MS ? EAGER_MS : CALM_MS);
+  schedule(Date.now() - changedAt < FAST_FOR_MS ? FAST_MS : SLOW_MS);
   if (online.peek()) jobs.forEach((job) => job());
 }
 

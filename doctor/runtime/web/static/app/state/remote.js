@@ -1,4 +1,4 @@
-// A value that the gateway holds, fetched again at each refresh and whenever an event outdates it.
+// A value fetched from the gateway, and fetched again on refreshes and events.
 
 import { signal } from "../../vendor/ui.js";
 import { on } from "../gateway/link.js";

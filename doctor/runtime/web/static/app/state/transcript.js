@@ -1,10 +1,12 @@
-// A stored session's items, as pages from the oldest that has been loaded to the newest.
+// Loads a stored session's transcript page by page.
 
 import { batch, signal } from "../../vendor/ui.js";
 import { call } from "../gateway/link.js";
 import { locator } from "./catalog.js";
 
 const PAGE_ITEMS = 50;
+// A transcript that is further behind than this starts afresh from its end.
+const CATCH_UP_PAGES = 10;
 
 export class Transcript {
   /** Each is `{key, items}`, oldest first. Null until the first has come. */
@@ -32,26 +34,38 @@ export class Transcript {
     });
   }
 
-  /** Take in what the session has gained since it was opened. */
+  /** Catch up with the session's end. Items that Codex has reverted go. */
   newer() {
     this.#isBehind = this.loading.peek();
     if (!this.pages.value) return this.older();
     return this.#load(async () => {
       const known = new Set(this.pages.value.flatMap((page) => page.items.map(keyOf)));
+      const overlap = (items) => items.findIndex((item) => known.has(keyOf(item)));
       let { items, nextCursor } = await this.#read();
-      while (nextCursor && !items.some((item) => known.has(keyOf(item)))) {
+      for (let reads = 1; nextCursor && overlap(items) < 0 && reads < CATCH_UP_PAGES; reads++) {
         const before = await this.#read(nextCursor);
         [items, nextCursor] = [[...before.items, ...items], before.nextCursor];
       }
-      const fresh = new Map(items.map((item) => [keyOf(item), item]));
-      const update = (page) =>
-        page.items.some((item) => fresh.has(keyOf(item)))
-          ? { ...page, items: page.items.map((item) => fresh.get(keyOf(item)) ?? item) }
-          : page;
-      const added = items.slice(items.findLastIndex((item) => known.has(keyOf(item))) + 1);
-      const tail = added.length ? [this.#page(added)] : [];
-      this.pages.value = [...this.pages.value.map(update), ...tail];
+      if (overlap(items) >= 0) return this.#replaceEnd(items.slice(overlap(items)));
+      batch(() => {
+        this.pages.value = [this.#page(items)];
+        this.cursor.value = nextCursor;
+      });
     });
+  }
+
+  /** Replace everything from the first of `items` on. Unchanged pages keep their identity. */
+  #replaceEnd(items) {
+    const isFirst = (item) => keyOf(item) === keyOf(items[0]);
+    const pages = this.pages.value;
+    const start = pages.findIndex((page) => page.items.some(isFirst));
+    const rest = [...pages[start].items.slice(0, pages[start].items.findIndex(isFirst)), ...items];
+    const refilled = pages.slice(start).map((page) => {
+      const own = rest.splice(0, page.items.length);
+      return JSON.stringify(own) === JSON.stringify(page.items) ? page : { ...page, items: own };
+    });
+    if (rest.length) refilled.push(this.#page(rest));
+    this.pages.value = [...pages.slice(0, start), ...refilled.filter((page) => page.items.length)];
   }
 
   async #load(work) {

@@ -1,16 +1,19 @@
-// The informed confirmation that archiving needs.
+// The dialog that confirms an archive.
 
 import { html, useLayoutEffect, useRef, useSignal } from "../../vendor/ui.js";
-import { archive } from "../state/catalog.js";
+import { archive, unarchive } from "../state/catalog.js";
 import { go, paths } from "../state/route.js";
-import { announce, Problem, useAction } from "./parts.js";
+import { announce, Problem, useAction } from "./common.js";
 
 export function ArchiveDialog({ hostId, row, onClose }) {
   const dialog = useRef();
   const isConfirmed = useSignal(false);
   const action = useAction(async () => {
     await archive(hostId, row.threadId);
-    announce(`Archived “${row.name}”`);
+    announce(`Archived “${row.name}”`, async () => {
+      await unarchive(hostId, row);
+      announce(`Restored “${row.name}”`);
+    });
     go(paths.sessions);
   });
   useLayoutEffect(() => dialog.current.showModal(), []);
@@ -20,7 +23,7 @@ export function ArchiveDialog({ hostId, row, onClose }) {
     <p class="subject"><bdi>${row.name}</bdi></p>
     <p>
       It leaves this list and Codex's own, together with its sub-agents. Nothing is deleted, and
-      Codex can restore it.
+      you can undo it.
     </p>
     <p>We check its status first, but two things are out of our sight:</p>
     <ul>

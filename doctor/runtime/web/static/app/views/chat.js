@@ -1,18 +1,18 @@
 // A chat: the messages copied from its source, then its own turns as they happen.
 
-import { html, useEffect, useLayoutEffect, useMemo, useRef, useSignal } from "../../vendor/ui.js";
-import { Chat, exchanges, textOf } from "../state/chat.js";
+import { html, useEffect, useLayoutEffect, useMemo, useRef } from "../../vendor/ui.js";
+import { branch } from "../state/catalog.js";
+import { Chat } from "../state/chat.js";
 import { waiting } from "../state/chats.js";
-import { paths } from "../state/route.js";
-import { projectOf, spelledOut } from "../state/words.js";
+import { go, paths } from "../state/route.js";
+import { projectOf } from "../state/format.js";
 import { Composer } from "./composer.js";
-import { Message } from "./items.js";
-import { Icon, Loading, memo, Problem, useAction, useTitle } from "./parts.js";
+import { Holder } from "./holder.js";
+import { Item, Note, TurnState } from "./items.js";
+import { Icon, Loading, memo, Problem, useAction, useTitle } from "./common.js";
 import { Request } from "./requests.js";
 import { Scroller } from "./scroller.js";
 
-const PACE_MS = 50;
-const PHASES = { preparing_context: "Preparing", starting_model: "Waiting for the model" };
 const LOCK = "A branch keeps the model that Codex chose for its source. It cannot be changed here.";
 
 export function ChatView({ sessionKey }) {
@@ -20,14 +20,11 @@ export function ChatView({ sessionKey }) {
   const scroller = useRef();
   useEffect(() => chat.follow(), []);
   const session = chat.session.value;
-  const error = chat.history.error.value ?? chat.older.error.value;
+  const error = chat.history.error.value ?? chat.record.error.value ?? chat.older.error.value;
   const pending = waiting.value.filter((each) => each.sessionKey === sessionKey);
-  const groups = exchanges(chat.messages.value);
-  const lastCopied = groups.findLast((group) => group[0].mirrored);
-  const runId = chat.runId.value;
-  const isRunning = ([asked, reply]) =>
-    !reply && (asked.status === "running" || (asked.status === "queued" && asked.runId === runId));
-  const hasOlder = chat.hasOlder.value;
+  const items = chat.items.value;
+  const lastCopied = items?.findLast((item) => item.mirrored);
+  const hasOlder = Boolean(chat.cursor.value);
   const more = () => hasOlder && !error && !chat.older.loading.value && chat.older.reload();
   const title = session?.label ?? "Chat";
   useTitle(title);
@@ -43,23 +40,19 @@ export function ChatView({ sessionKey }) {
         <ul class="facts">${session && html`<${Facts} ...${session} />`}</ul>
       </div>
     </header>
-    <${Scroller} label="Chat" ref=${scroller} onNearTop=${more}>
+    <${Scroller} label="Chat" ref=${scroller} onNearTop=${more} hasOlder=${items ? hasOlder : undefined}>
       <${Problem} error=${error} />
-      ${!session && !error && html`<${Loading} label="Loading the chat" />`}
+      ${!items && !error && html`<${Loading} label="Loading the chat" />`}
       ${hasOlder && html`<p class="edge">Loading earlier messages…</p>`}
       <div>
-        ${groups.map((group) => html`<div class="block" key=${group[0].id}>
-          ${group.map((message) => html`<${Stored} key=${message.id} chat=${chat} message=${message} />`)}
-          ${isRunning(group)
-            ? html`<${Reply} chat=${chat} isWaiting=${pending.length > 0} />`
-            : group[0].status && html`<${Outcome} chat=${chat} message=${group[0]} />`}
-          ${group === lastCopied && html`<p class="edge fork">
-            <${Icon} name="branch" />The branch starts here. The original stays as it is.
-          </p>`}
-        </div>`)}
+        ${items?.map((item) => html`<${Entry} key=${item.id} chat=${chat} item=${item}
+          isLastCopied=${item === lastCopied} isWaiting=${pending.length > 0 && item.raw?.type === "turn"} />`)}
       </div>
     <//>
     <footer class="dock">
+      ${session?.notice && html`<${Note} text=${session.notice} level="warning" />`}
+      ${chat.origin.data.value?.movedOn && html`<${MovedOn} chat=${chat} ...${session.source} />`}
+      <${Holder} sessionKey=${sessionKey} />
       <div class="requests" aria-live="polite">
         ${pending.length > 0 && html`<${Request} key=${pending[0].id} pending=${pending[0]} />`}
         ${pending.length > 1 && html`<p class="quiet">${pending.length - 1} more after this one.</p>`}
@@ -69,7 +62,7 @@ export function ChatView({ sessionKey }) {
     </footer>`;
 }
 
-function Facts({ model, modelProvider, modelSelectionLocked: isLocked, cwd, source, permissions }) {
+function Facts({ model, modelProvider, modelSelectionLocked: isLocked, cwd, source, permissions, host }) {
   const chosen = model && [model, modelProvider].filter(Boolean).join(" · ");
   return html`
     <li title=${isLocked && LOCK}>
@@ -78,6 +71,7 @@ function Facts({ model, modelProvider, modelSelectionLocked: isLocked, cwd, sour
         ? chosen ? `Locked to ${chosen}` : "Model locked: Codex picks it on the first turn"
         : chosen || "Codex's default model"}</bdi>
     </li>
+    ${host && html`<li>On <bdi>${host.label}</bdi></li>`}
     ${cwd && html`<li title=${cwd}><${Icon} name="folder" /><bdi>${projectOf({ cwd })}</bdi></li>`}
     ${source && html`<li>
       <${Icon} name="branch" /><a href=${paths.session(source.hostId, source.threadId)}>Original session</a>
@@ -85,36 +79,33 @@ function Facts({ model, modelProvider, modelSelectionLocked: isLocked, cwd, sour
     ${permissions === "yolo" && html`<li class="status warning">Runs without asking</li>`}`;
 }
 
-const Stored = memo(({ message }) => html`<${Message}
-  speaker=${message.role === "user" ? "You" : "Codex"} text=${textOf(message)} at=${message.timestamp} />`);
+const Entry = memo(({ chat, item, isLastCopied, isWaiting }) => {
+  const { type, retryable, cancelled } = item.raw ?? {};
+  return html`<div class="block" data-place=${item.id}>
+    ${type === "turn"
+      ? html`<${TurnState} item=${item} isWaiting=${isWaiting}>
+        ${(retryable || cancelled) && html`<${Again} run=${() => chat.sendAgain(item.runId)}
+          label=${cancelled ? "Send again" : "Try again"} />`}
+      <//>`
+      : html`<${Item} item=${item} isLive />`}
+    ${isLastCopied && html`<p class="edge fork">
+      <${Icon} name="branch" />The branch starts here. The original stays as it is.
+    </p>`}
+  </div>`;
+});
 
-function Reply({ chat, isWaiting }) {
-  const { text, phase, detail } = usePaced(chat.run) ?? {};
-  const doing = isWaiting ? "Waiting for you" : (PHASES[phase] ?? "Working");
-  return html`
-    ${text && html`<${Message} speaker="Codex" text=${text} />`}
-    <p class="activity" role="status">
-      <span class="status ${isWaiting ? "warning" : "ok busy"}">${doing}</span>
-      ${detail && !isWaiting && html`<code>${spelledOut(detail)}</code>`}
-    </p>`;
+function Again({ run, label }) {
+  const action = useAction(run);
+  return html`<button aria-busy=${action.busy} onClick=${() => action.run()}>${label}</button>
+    ${action.error && html`<span role="alert">${action.error.message}</span>`}`;
 }
 
-/** A signal's value, at a pace that reading can follow. Each piece renders the whole reply again. */
-function usePaced(source) {
-  const paced = useSignal(source.peek());
-  useEffect(() => {
-    const timer = setInterval(() => (paced.value = source.peek() ?? paced.peek()), PACE_MS);
-    return () => clearInterval(timer);
-  }, []);
-  return paced.value;
-}
-
-function Outcome({ chat, message }) {
-  const retry = useAction(() => chat.retry(message));
-  const words = { queued: "Queued", aborted: "Stopped" }[message.status];
-  if (words) return html`<p class="activity"><span class="status idle">${words}</span></p>`;
-  if (message.status !== "error") return null;
-  return html`<${Problem} error=${retry.error ?? { message: message.errorMessage }}>
-    ${message.retryable && html`<button aria-busy=${retry.busy} onClick=${retry.run}>Try again</button>`}
+function MovedOn({ chat, hostId, threadId }) {
+  async function branchAfresh() {
+    go(paths.chat(await branch(hostId, threadId, { fresh: true })));
+    await chat.origin.reload();
+  }
+  return html`<${Note} text="The original has moved on since this branch was made." level="info">
+    <${Again} run=${branchAfresh} label="Start a fresh branch" />
   <//>`;
 }

@@ -1,20 +1,19 @@
-// Where the operator writes, sends, and stops a turn.
+// A chat's message box, with Send and Stop.
 
 import { html } from "../../vendor/ui.js";
 import { online } from "../gateway/link.js";
-import { draftOf } from "../state/chats.js";
-import { Problem, useAction } from "./parts.js";
+import { draftOf } from "../state/drafts.js";
+import { Problem, useAction } from "./common.js";
+import { NewChat } from "./new-chat.js";
 
 export function Composer({ chat, session, isRunning, onSent }) {
   const draft = draftOf(session.key);
   const send = useAction(async () => {
-    const text = draft.value;
-    await chat.send(text);
-    if (draft.value.startsWith(text)) draft.value = draft.value.slice(text.length);
+    await draft.send((message, key) => chat.send(message, key));
     onSent();
   });
   const stop = useAction(() => chat.stop());
-  const canSend = online.value && !session.refusal && draft.value.trim() !== "";
+  const canSend = online.value && !session.refusal && draft.text.trim() !== "";
 
   function submit(event) {
     event.preventDefault();
@@ -23,21 +22,28 @@ export function Composer({ chat, session, isRunning, onSent }) {
   function onKeyDown(event) {
     if (event.key === "Enter" && !event.shiftKey && !event.isComposing) submit(event);
   }
-  const advice = isRunning
-    ? "A message sent now waits for this turn to end."
-    : "Enter sends. Shift+Enter starts a new line.";
+  function advice() {
+    if (!online.value) return "The gateway is not connected. Your draft stays here.";
+    if (draft.key && !send.busy && !send.error) {
+      return chat.messageOf(draft.key)
+        ? "This message has arrived. Sent again, it will not run twice."
+        : "This message was not confirmed. Send it again: it will not run twice.";
+    }
+    if (isRunning) return "A message sent now waits for this turn to end.";
+    return "Enter sends. Shift+Enter starts a new line.";
+  }
 
-  return html`<form class="composer" onSubmit=${submit}>
-    <${Problem} error=${session.refusal ?? send.error ?? stop.error} />
+  return html`<${Problem} error=${session.refusal ?? send.error ?? stop.error}>
+    ${send.error?.reason === "LOCKED" && html`<${NewChat} cwd=${session.host ? "" : session.cwd} />`}
+  <//>
+  <form class="composer" onSubmit=${submit}>
     <div class="field">
       <textarea aria-label="Message" aria-describedby="advice" placeholder="Message Codex" rows="1"
-        dir="auto" value=${draft.value} disabled=${Boolean(session.refusal)} data-autofocus
-        onInput=${(event) => (draft.value = event.target.value)} onKeyDown=${onKeyDown} />
+        dir="auto" value=${draft.text} disabled=${Boolean(session.refusal)} data-autofocus
+        onInput=${(event) => (draft.text = event.target.value)} onKeyDown=${onKeyDown} />
       ${isRunning && html`<button type="button" disabled=${!online.value} onClick=${stop.run}>Stop</button>`}
       <button class="primary" disabled=${!canSend} aria-busy=${send.busy}>Send</button>
     </div>
-    <p id="advice" class="quiet">
-      ${online.value ? advice : "The gateway is not connected. Your draft stays here."}
-    </p>
+    <p id="advice" class="quiet">${advice()}</p>
   </form>`;
 }

@@ -1,11 +1,12 @@
-// The doctor's examination of the gateway's machine, and the settings in effect there.
+// The Health view: the examination's findings and the settings in effect.
 
 import { html, useEffect } from "../../vendor/ui.js";
 import { call, online } from "../gateway/link.js";
+import { isConfigInvalid } from "../state/catalog.js";
 import { Remote } from "../state/remote.js";
-import { counted } from "../state/words.js";
+import { counted } from "../state/format.js";
 import { PairedNodes, PendingNodes } from "./nodes.js";
-import { Icon, Loading, Problem, Status, Time, useTitle } from "./parts.js";
+import { Advice, Icon, Loading, Problem, Status, Time, useTitle } from "./common.js";
 
 const STATES = { ok: "Passed", info: "Note", warning: "Warning", error: "Error", skipped: "Skipped" };
 const SWITCHES = { pluginActive: "Codex plugin", catalog: "Session catalog", tools: "Agent tools" };
@@ -17,12 +18,20 @@ const CONNECTIONS = { supervision: "Supervision", harness: "Ordinary chats" };
 
 // An examination starts programs and opens connections, so it runs only when someone looks.
 const health = new Remote(() => call("doctor.health"));
+const reloadIfIdle = () => health.loading.peek() || health.reload();
 
 export function Health() {
   useTitle("Health");
   useEffect(() => {
+    // An earlier report must not pass for the present state while the next is made.
+    health.data.value = null;
     if (online.value) health.reload();
-  }, [online.value]);
+  }, [online.value, isConfigInvalid.value]);
+  useEffect(() => {
+    // The operator may be back from editing the config.
+    addEventListener("focus", reloadIfIdle);
+    return () => removeEventListener("focus", reloadIfIdle);
+  }, []);
   const [report, isChecking] = [health.data.value, health.loading.value];
   return html`
     <header class="bar">
@@ -67,7 +76,7 @@ function Checks({ checks }) {
 function Finding({ checkId, severity, message, fixHint, source, line }) {
   return html`<div class="finding ${severity}">
     <p><b>${STATES[severity]}.</b> ${message}</p>
-    ${fixHint && html`<p>${fixHint}</p>`}
+    ${fixHint && html`<p><${Advice} text=${fixHint} /></p>`}
     <p class="quiet"><code>${checkId}</code> <code>${[source, line].filter(Boolean).join(":")}</code></p>
   </div>`;
 }

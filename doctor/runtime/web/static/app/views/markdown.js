@@ -1,4 +1,4 @@
-// Untrusted Markdown as safe nodes. Its HTML stays text, and it can load nothing.
+// Renders untrusted Markdown. Its HTML stays text, and it can load nothing.
 
 import { DOMPurify, hljs, MarkdownIt } from "../../vendor/prose.js";
 import { html, useLayoutEffect, useRef } from "../../vendor/ui.js";

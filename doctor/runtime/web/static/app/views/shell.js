@@ -1,10 +1,12 @@
-// The frame around every view: sidebar, connection state, focus and the page's own keys.
+// The layout around every view, with the connection banner, focus and shortcut keys.
 
 import { html, signal, useEffect, useLayoutEffect, useRef } from "../../vendor/ui.js";
 import { link, reconnectNow } from "../gateway/link.js";
-import { waiting } from "../state/chats.js";
+import { nodes } from "../state/nodes.js";
 import { go, paths, route } from "../state/route.js";
-import { Icon, Loading, Notice, Problem } from "./parts.js";
+import { Icon, Loading, Notice, Problem } from "./common.js";
+import { needed } from "./inbox.js";
+import { isInSidebar, leave } from "./pointer.js";
 import { Sessions } from "./sessions.js";
 import { Sidebar } from "./sidebar.js";
 import { SignIn } from "./sign-in.js";
@@ -33,9 +35,11 @@ function Shell() {
   const View = views.value[view];
   const enter = () => main.current.querySelector("[data-autofocus], #search")?.focus();
   useLayoutEffect(() => {
-    // What had the focus has gone with the last view.
-    if (document.activeElement === document.body && view !== "sessions") enter();
+    // So that the keys scroll what was opened, and not the sidebar that it was opened from.
+    if (view !== "sessions") enter();
   }, [path, View]);
+  // What the pointer was over has gone with the last view.
+  useLayoutEffect(() => void (isInSidebar.peek() || leave()), [path]);
   useEffect(() => {
     document.addEventListener("keydown", onKeyDown);
     return () => document.removeEventListener("keydown", onKeyDown);
@@ -48,25 +52,36 @@ function Shell() {
       <${Sidebar} />
     </nav>
     <main ref=${main}>
-      <${Banner} />
+      <${PairingBanner} />
       <div class="view" key=${path}>
         <button class="plain menu-button" popovertarget="sidebar" aria-label="Menu">
-          <${Icon} name="menu" />${waiting.value.length > 0 && html`<span class="status warning" />`}
+          <${Icon} name="menu" />${needed.value > 0 && html`<span class="status warning" />`}
         </button>
         ${View
           ? html`<${View} ...${ids} />`
           : html`<${Problem} error=${loadError.value} /><${Loading} label="Loading" />`}
       </div>
+      <${Banner} />
       <${Notice} />
     </main>
   </div>`;
 }
 
+/** Below the view, where it moves no row. */
 function Banner() {
   return html`<div role="status">${link.value.phase === "reconnecting" && html`<div class="banner">
     <p><b>Reconnecting to the gateway…</b> What you see may be out of date.</p>
     <button onClick=${reconnectNow}>Try now</button>
   </div>`}</div>`;
+}
+
+/** Where the sidebar is hidden, its count of requests would go unseen. */
+function PairingBanner() {
+  const count = nodes.data.value?.pending.length;
+  return count > 0 && route.value.view !== "health" && html`<div class="banner pairing" role="status">
+    <p>${count > 1 ? "Machines wait" : "A machine waits"} for your approval.</p>
+    <a class="button" href=${paths.health}>Review</a>
+  </div>`;
 }
 
 function onKeyDown(event) {

@@ -1,46 +1,72 @@
-// The way around: the two pages, the chats, and each host's newest sessions.
+// The sidebar: links to the views, the chats, and each host's newest sessions.
 
 import { html, useSignal } from "../../vendor/ui.js";
 import { link, signOut } from "../gateway/link.js";
-import { everything } from "../state/catalog.js";
-import { chats, waiting } from "../state/chats.js";
+import { allSessions, isConfigInvalid } from "../state/catalog.js";
+import { forgetDrafts } from "../state/drafts.js";
+import { chats } from "../state/chats.js";
+import { requests } from "../state/inbox.js";
 import { nodes } from "../state/nodes.js";
 import { paths, route } from "../state/route.js";
-import { counted, lastUsed, projectOf, statusOf } from "../state/words.js";
-import { Icon, Loading, memo, Status, Time } from "./parts.js";
+import { counted, lastUsed, messageOf, projectOf, statusOf } from "../state/format.js";
+import { Icon, Loading, memo, Status, Time } from "./common.js";
+import { NewChat } from "./new-chat.js";
+import { needed } from "./inbox.js";
+import { isInSidebar, useHeld } from "./pointer.js";
 
 const NEWEST_CHATS = 4;
 const CONNECTING = { label: "Connecting…", tone: "idle" };
 const OFFLINE = { label: "Not connected", tone: "warning" };
 
 export function Sidebar() {
-  const hosts = everything.hosts.value;
-  const requests = nodes.data.value?.pending.length;
+  const all = allSessions.hosts.value;
+  const hosts = useHeldList(all, "hostId", [all.length === 0]);
+  const pairings = nodes.data.value?.pending.length;
   const rows = hosts.length > 3 ? 3 : hosts.length > 1 ? 5 : 10;
   return html`
     <p class="brand"><img src="/static/icon.svg" alt="" width="22" height="22" />Codex Doctor</p>
     <div class="pages">
-      <${Link} to=${paths.sessions}><${Icon} name="list" />Sessions<//>
+      <${Link} to=${needed.value ? "#/" : paths.sessions}>
+        <${Icon} name="list" />Sessions
+        ${needed.value > 0 && html`<span class="tag warning">${needed.value} waiting</span>`}
+      <//>
       <${Link} to=${paths.health}>
         <${Icon} name="health" />Health
-        ${requests > 0 && html`<span class="tag warning">${counted(requests, "request")}</span>`}
+        ${isConfigInvalid.value && html`<span class="tag error">Invalid config</span>`}
+        ${pairings > 0 && html`<span class="tag warning">${counted(pairings, "request")}</span>`}
       <//>
+      <${NewChat} class="plain" />
     </div>
-    <div class="scroll">
+    <div class="scroll" data-zone="sidebar">
       <${Chats} />
       ${hosts.map((host) => html`<${Newest} key=${host.hostId} host=${host} rows=${rows} />`)}
-      ${!everything.settled.value && html`<${Loading} label="Waiting for hosts" lines=${3} />`}
+      ${allSessions.error.value && html`<p class="failure">
+        <${Icon} name="warning" />No sessions can be listed. ${messageOf(allSessions.error.value)}
+      </p>`}
+      ${!allSessions.settled.value && html`<${Loading} label="Waiting for hosts" lines=${3} />`}
     </div>
     <div class="account">
       ${link.value.phase === "online"
         ? html`<${Status} label="Connected" tone="ok" meaning="Gateway ${link.value.version}" />`
         : html`<${Status} ...${link.value.phase === "connecting" ? CONNECTING : OFFLINE} />`}
-      <button class="plain" onClick=${signOut}>Sign out</button>
+      <button class="plain" onClick=${leave}>Sign out</button>
     </div>`;
 }
 
+function leave() {
+  forgetDrafts();
+  signOut();
+}
+
+/** While the pointer is in the sidebar, entries change but keep their places. */
+function useHeldList(list, key, basis) {
+  const update = (old) => list.find((each) => each[key] === old[key]) ?? old;
+  return useHeld(list, isInSidebar.value, (before) => before.map(update), basis);
+}
+
 function Link({ to, ...rest }) {
-  return html`<a href=${to} aria-current=${route.value.path === to ? "page" : null} ...${rest} />`;
+  const isCurrent = route.value.path === to.split("?")[0];
+  return html`<a href=${to} aria-current=${isCurrent ? "page" : null} ...${rest} />`;
 }
 
 function Entry({ to, title, at, status, children }) {
@@ -54,12 +80,13 @@ function Entry({ to, title, at, status, children }) {
 function Chats() {
   const showsAll = useSignal(false);
   const all = chats.data.value ?? [];
-  if (!all.length) return null;
-  const needs = (chat) => waiting.value.find((each) => each.sessionKey === chat.key);
-  const visible = all.filter((chat, n) => showsAll.value || n < NEWEST_CHATS || needs(chat));
+  const needs = (chat) => requests.value?.find((each) => each.sessionKey === chat.key);
+  const wanted = all.filter((chat, n) => showsAll.value || n < NEWEST_CHATS || needs(chat));
+  const visible = useHeldList(wanted, "key", [showsAll.value, chats.data.value === null]);
+  if (!visible.length) return null;
   function status(chat) {
     if (!needs(chat)) return chat.hasActiveRun && { label: "Running", tone: "ok busy" };
-    return { label: needs(chat).request ? "Needs approval" : "Needs input", tone: "warning" };
+    return { label: needs(chat).questions ? "Needs input" : "Needs approval", tone: "warning" };
   }
   return html`<div role="group" aria-label="Chats">
     <h2>Chats</h2>
@@ -76,12 +103,13 @@ function Chats() {
 
 const Newest = memo(({ host, rows }) => {
   const { hostId, label, sessions, error } = host;
+  const newest = useHeldList(sessions.slice(0, rows), "threadId", [Boolean(error)]);
   const isNotable = (row) => row.status !== "notLoaded" && row.status !== "idle";
   return html`<div role="group" aria-label=${label}>
     <h2><bdi>${label}</bdi></h2>
     ${error && html`<p class="failure"><${Icon} name="warning" />${error.message}</p>`}
-    ${!error && !sessions.length && html`<p class="quiet">No sessions</p>`}
-    <ul>${sessions.slice(0, rows).map((row) => html`<${Entry} key=${row.threadId}
+    ${!error && !newest.length && html`<p class="quiet">No sessions</p>`}
+    <ul>${newest.map((row) => html`<${Entry} key=${row.threadId}
       to=${paths.session(hostId, row.threadId)} title=${row.name} at=${lastUsed(row)}
       status=${isNotable(row) && statusOf(row)}>
       ${dotted(projectOf(row), row.gitBranch)}

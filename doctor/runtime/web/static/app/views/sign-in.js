@@ -1,8 +1,8 @@
-// What a browser sees without a pass.
+// The sign-in form.
 
 import { html } from "../../vendor/ui.js";
 import { signIn } from "../gateway/link.js";
-import { Problem, useAction, useTitle } from "./parts.js";
+import { Problem, useAction, useTitle } from "./common.js";
 
 export function SignIn({ problem }) {
   useTitle("Sign in");
@@ -18,8 +18,13 @@ export function SignIn({ problem }) {
     <pre>codex-doctor page</pre>
     <form onSubmit=${action.run}>
       <label for="token">Or enter the gateway's token</label>
-      <input id="token" type="password" autocomplete="off" required />
+      <input id="token" type="password" autocomplete="off" required aria-describedby="where" />
       <button class="primary" aria-busy=${action.busy}>Sign in</button>
     </form>
+    <p id="where" class="quiet">
+      It is the <code>token</code> in <code>~/.openclaw/codex-doctor/gateway-token.json</code>, or in
+      the file that <code>serve</code> names when it starts. If you chose your own, it is the value
+      of <code>--token</code> or <code>CODEX_DOCTOR_TOKEN</code>.
+    </p>
   </main>`;
 }

@@ -1,0 +1,1 @@
+"""Turns edits of values into edits of files, and saves them."""

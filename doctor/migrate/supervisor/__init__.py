@@ -1,0 +1,1 @@
+"""Moves the retired codex-supervisor plugin to `supervision`, and guards access."""

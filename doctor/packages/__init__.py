@@ -1,0 +1,1 @@
+"""Reads npm packages: archives, folders and the plugin schema in them."""

@@ -1,0 +1,1 @@
+"""Pairing of nodes, and the hosts that are nodes."""

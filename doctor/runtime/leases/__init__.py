@@ -1,0 +1,1 @@
+"""Leases: which runner owns a thread, and which client owns a chat's approvals."""

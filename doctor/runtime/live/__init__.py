@@ -1,0 +1,1 @@
+"""Supervises the sessions that run in Codex's daemon: inbox, watching and control."""

@@ -1,0 +1,1 @@
+"""Runs `serve` or `node` as a user service of systemd or launchd."""

@@ -1,0 +1,1 @@
+"""An OpenClaw release: finding it, recording it, running it in isolation."""
