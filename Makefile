@@ -9,8 +9,10 @@ WITH_NODE := PATH="$(CURDIR)/.peer/node/bin:$$PATH"
 PYTHON_oldest := 3.11
 PYTHON_newest := 3.15
 CONDA := micromamba create --yes --quiet --channel conda-forge
+# A file stays on one worker, as its tests share servers and installations.
+PARALLEL := -n auto --dist loadfile
 # In the environment, so that it also holds in the processes that tests start.
-SUITE = PYTHONWARNINGS=error::DeprecationWarning $(1)/pytest -n auto --dist loadfile $(TESTS)
+SUITE = PYTHONWARNINGS=error::DeprecationWarning $(1)/pytest $(PARALLEL) $(TESTS)
 
 .PHONY: demo test test-oldest test-newest lint lint-workflows install-test report-schemas interop browser bench peer vendor
 
@@ -45,7 +47,7 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 install-test: $(READY) report-schemas
-	$(BIN)/pytest -m install
+	$(BIN)/pytest $(PARALLEL) -m install
 
 # Two packages that carry the schemas of SARIF and JUnit.
 report-schemas: $(SARIF_SCHEMA) $(JUNIT_SCHEMA)
@@ -59,7 +61,7 @@ $(JUNIT_SCHEMA): | $(READY)
 
 # Needs Chromium and Firefox on PATH.
 browser: $(READY)
-	for name in $(or $(ONLY),chromium firefox); do PAGE_BROWSER=$$name $(BIN)/pytest -m browser --timeout 300 tests/browser || exit; done
+	for name in $(or $(ONLY),chromium firefox); do PAGE_BROWSER=$$name $(BIN)/pytest $(PARALLEL) -m browser --timeout 300 tests/browser || exit; done
 
 # Rebuilds the page's libraries from their pinned versions. Needs Node and npm.
 vendor:
@@ -67,7 +69,7 @@ vendor:
 
 # Real OpenClaw runs in a network namespace of its own, which needs root and iproute2.
 interop: $(READY) peer
-	bash tests/support/loopback_only.sh $(BIN)/pytest -m interop --timeout 900
+	bash tests/support/loopback_only.sh $(BIN)/pytest $(PARALLEL) -m interop --timeout 900
 
 bench: $(READY) $(PEER)
 	for name in $(or $(ONLY),gate upgrade runtime frames examination nodes control page chats live); do $(BIN)/python -m tests.benchmarks.$$name || exit; done
