@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from doctor.findings import Code, Finding, Severity
+from doctor.report.text import counted
 
 MISSING = Code("bundle.missing-file", Severity.ERROR, "A packaged file is gone.")
 CHANGED = Code("bundle.changed-file", Severity.ERROR, "A file differs from its hash.")
@@ -53,7 +54,7 @@ def completed_step(name: str, detail: str, findings: Iterable[Finding]) -> Step:
     """A step that was carried out. `detail` is what it proved, if it found no error."""
     found = list(findings)
     if errors := sum(finding.severity is Severity.ERROR for finding in found):
-        return Step(name, "failed", f"{errors:,} error{'s' * (errors != 1)}", found)
+        return Step(name, "failed", counted(errors, "error"), found)
     return Step(name, "passed", detail, found)
 
 

@@ -23,6 +23,7 @@ from doctor.probes.context import Context
 from doctor.probes.home import homes_in_use
 from doctor.probes.outcome import Outcome
 from doctor.probes.waiting import in_thread
+from doctor.report.text import counted
 from doctor.runtime.app_server.errors import AppServerError
 
 MOVED = Code("index.home-moved", Severity.ERROR, "A moved home's index has old paths.")
@@ -57,7 +58,7 @@ def _check_homes(config: Config) -> Outcome:
                 findings += _check_paths(home, database, paths)
     if not total:
         return Outcome("unknown" if findings else "no sessions yet", findings, skipped=True)
-    return Outcome(f"{_sessions(total)} indexed", findings)
+    return Outcome(f"{counted(total, 'session')} indexed", findings)
 
 
 def _find_database(home: Path, environment: Environment) -> Path | None:
@@ -101,18 +102,19 @@ def _check_paths(home: Path, database: Path, paths: list[str]) -> Iterator[Findi
         if here and not there:
             message = (
                 f"The Codex home {home} was moved from {old[:-1]}. Codex's index has the old paths "
-                f"of {_sessions(len(here))}, which cannot be listed, read or continued."
+                f"of {counted(len(here), 'session')}, which cannot be listed, read or continued."
             )
             yield MOVED.at(place, message, hint)
         elif here:
             message = (
                 f"The Codex home {home} is a copy of {old[:-1]}. Codex's index has the original's "
-                f"paths of {_sessions(len(here))}, which cannot be archived or continued here."
+                f"paths of {counted(len(here), 'session')}, which cannot be archived or "
+                "continued here."
             )
             yield COPIED.at(place, message, hint)
         elif there:
             message = (
-                f"Codex's index for {home} lists {_sessions(len(there))} of another home, "
+                f"Codex's index for {home} lists {counted(len(there), 'session')} of another home, "
                 f"{old[:-1]}, which cannot be archived or continued here."
             )
             yield SHARED.at(place, message, "Use that home for them: set CODEX_HOME to it.")
@@ -131,7 +133,3 @@ def _repair_command(database: Path, old: str, home: Path) -> str:
     # Double quotes read better, and are safe unless a shell would expand something in them.
     argument = shlex.quote(update) if re.search(r'["$`\\!]', update) else f'"{update}"'
     return f"sqlite3 {shlex.quote(str(database))} {argument}"
-
-
-def _sessions(count: int) -> str:
-    return f"{count:,} session{'s' * (count != 1)}"

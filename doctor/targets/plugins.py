@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from doctor.config.environment import Environment
-from doctor.targets.values import texts_at
+from doctor.targets.values import object_at, texts_at
 
 CODEX = "codex"
 MANIFEST = "openclaw.plugin.json"
@@ -80,10 +80,7 @@ def plugins_on_load_paths(config: Any, environment: Environment) -> list[list[Pl
 
 def named_plugins(config: Any) -> list[str]:
     """Every plugin id that a config mentions."""
-    section = config.get("plugins")
-    if not isinstance(section, dict):
-        return []
+    section = object_at(config, "plugins")
     names = [*texts_at(section, "allow"), *texts_at(section, "deny")]
-    for key in ("entries", "installs"):
-        names += section[key] if isinstance(section.get(key), dict) else ()
+    names += [*object_at(section, "entries"), *object_at(section, "installs")]
     return list(dict.fromkeys(names))

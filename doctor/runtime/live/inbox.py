@@ -61,7 +61,7 @@ class Inbox:
 
     async def answer(self, request_id: str, answers: Answers | None, actor: str) -> str | None:
         """Send the operator's answer. Returns a notice if it is not known to have been first."""
-        client, (entry, request) = self._pending(request_id)
+        client, entry, request = self._pending(request_id)
         entry.check(answers)
         if answers and not request.fits(answers):
             raise bad_answer("The answers do not fit the form.")
@@ -74,12 +74,12 @@ class Inbox:
         finally:
             self._answering.discard(request_id)
 
-    def _pending(self, request_id: str) -> tuple[Client, tuple[Entry, events.ServerRequest]]:
+    def _pending(self, request_id: str) -> tuple[Client, Entry, events.ServerRequest]:
         entry, client = self.entries.get(request_id), self._daemon.client
         if not (entry and client) or request_id in self._answering:
             raise not_pending()
         if request := self._threads[entry.thread_id].requests.get(request_id):
-            return client, (entry, request)
+            return client, entry, request
         entry.check(None)
         raise not_pending()
 
