@@ -1,5 +1,4 @@
 import asyncio
-import time
 from types import SimpleNamespace
 
 import pytest
@@ -8,6 +7,7 @@ from doctor.findings import Refusal
 from doctor.operations.nodes import find_by_id, pending_requests
 from doctor.runtime.live_settings import LiveSettings
 from tests.support.certificates import self_signed
+from tests.support.codex import wait_for
 from tests.support.gateway import Account, listed, serving
 from tests.support.make_codex_home import make_codex_home
 from tests.support.nodes import SimulatedNode, simulated_node, success
@@ -26,14 +26,6 @@ def laptop(tmp_path):
     return Account(tmp_path / "laptop")
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not (value := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-    return value
-
-
 def test_a_node_joins_over_tls_and_is_listed_read_and_revoked(hub, laptop, tmp_path):
     threads = make_codex_home(laptop.codex_home, 5, long_turns=3)
     certificate, key = self_signed(tmp_path)
@@ -48,22 +40,22 @@ def test_a_node_joins_over_tls_and_is_listed_read_and_revoked(hub, laptop, tmp_p
         url, token = gateway.remote_url, hub.run("nodes", "token").stdout.strip()
         assert url.startswith("wss://127.0.0.1:") and gateway.token not in token
         with laptop.node(url, token):
-            wait_for(lambda: "could not be verified" in log.read_text())
+            wait_for(lambda: "could not be verified" in log.read_text(), timeout=60)
         assert hub.json("nodes", "pending") == {"pending": []}
 
         with laptop.node(url, token, "--name", "Laptop", **trusting) as first:
-            [request] = wait_for(lambda: hub.json("nodes", "pending")["pending"])
+            [request] = wait_for(lambda: hub.json("nodes", "pending")["pending"], timeout=60)
             assert f"This is node {request['nodeId']}" in log.read_text()
             following = hub.json("nodes", "approve", request["requestId"])["next"]
             assert "awaits approval" in hub.run("nodes", "list").stdout
             assert hub.run("nodes", "approve", following["requestId"][:8]).exit_code == 0
-            wait_for(rows)
+            wait_for(rows, timeout=60)
             host = f"node:{request['nodeId']}"
             assert "Answer 2" in hub.run("transcript", threads[0].id, "--host", host).stdout
         assert first.returncode == 0
 
         with laptop.node(url, None, "--name", "Laptop", **trusting) as second:
-            wait_for(rows)
+            wait_for(rows, timeout=60)
             assert "connected  approved" in hub.run("nodes", "list").stdout
             assert hub.run("nodes", "revoke", host).stdout.startswith("Revoked Laptop")
             assert second.wait(60) == 1

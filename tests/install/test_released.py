@@ -4,12 +4,11 @@ import asyncio
 import json
 import shutil
 import subprocess
-import time
 
 import pytest
 
 from tests.support.cases import copy_fixture, snapshot
-from tests.support.codex import empty_home, free_port, scratch_environ
+from tests.support.codex import empty_home, free_port, scratch_environ, wait_for
 from tests.support.codex_terminal import Terminal
 from tests.support.fleet import add_sessions
 from tests.support.gateway import COMMAND, Account, listed
@@ -40,14 +39,6 @@ def shape(value, path=""):
     if isinstance(value, list):
         return {each for item in value for each in shape(item, f"{path}[]")}
     return set() if value is None else {f"{path}: {type(value).__name__}"}
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 90
-    while not (value := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
-    return value
 
 
 def both_versions(home):

@@ -4,22 +4,16 @@ import json
 import socket
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 import pytest
 
+from tests.support.codex import free_port, wait_for
 from tests.support.gateway import COMMAND, Account
 
 pytestmark = pytest.mark.install
 
 TOKEN = "a-token-that-is-secret"
-
-
-def until(condition):
-    while not (found := condition()):
-        time.sleep(0.2)
-    return found
 
 
 class User(Account):
@@ -48,7 +42,9 @@ def user(tmp_path):
         bare = {name: user.variables[name] for name in ("HOME", "PATH", "XDG_RUNTIME_DIR")}
         with subprocess.Popen(["bash", script], env=bare) as manager:
             try:
-                until(lambda: user.call("systemctl", "--user", "show-environment").returncode == 0)
+                wait_for(
+                    lambda: user.call("systemctl", "--user", "show-environment").returncode == 0
+                )
                 yield user
             finally:
                 manager.terminate()
@@ -56,8 +52,7 @@ def user(tmp_path):
 
 @pytest.fixture
 def port():
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        return free.getsockname()[1]
+    return free_port()
 
 
 def test_the_gateway_is_installed_comes_back_and_is_removed(user, port):
@@ -72,12 +67,12 @@ def test_the_gateway_is_installed_comes_back_and_is_removed(user, port):
     verified = user.call("systemd-analyze", "--user", "verify", installed["path"])
     assert (verified.returncode, verified.stdout + verified.stderr) == (0, "")
     assert user.call("systemctl", "--user", "is-enabled", installed["name"]).returncode == 0
-    until(lambda: user.doctor(*listing).returncode == 0)
+    wait_for(lambda: user.doctor(*listing).returncode == 0)
 
     first = user.pid(installed["name"])
     user.call("systemctl", "--user", "kill", "--kill-who=main", "-sKILL", installed["name"])
-    until(lambda: user.pid(installed["name"]) not in (0, first))
-    until(lambda: user.doctor(*listing).returncode == 0)
+    wait_for(lambda: user.pid(installed["name"]) not in (0, first))
+    wait_for(lambda: user.doctor(*listing).returncode == 0)
     assert "is installed and running" in user.doctor("serve", "--service", "show").stdout
 
     assert user.doctor("serve", "--service", "remove").returncode == 0
@@ -93,7 +88,7 @@ def test_a_node_pairs_with_a_token_that_is_not_in_its_unit(user, tmp_path):
 
         assert user.doctor("node", "--service", "install", *options).returncode == 0
 
-        until(lambda: "build box" in operator.run("nodes", "pending").stdout)
+        wait_for(lambda: "build box" in operator.run("nodes", "pending").stdout)
     unit = user.home / ".config/systemd/user/codex-doctor-node.service"
     assert TOKEN not in unit.read_text()
     assert user.call("systemd-analyze", "--user", "verify", unit).returncode == 0
@@ -103,7 +98,7 @@ def test_a_node_pairs_with_a_token_that_is_not_in_its_unit(user, tmp_path):
 def test_a_service_that_cannot_start_is_not_called_running(user, port):
     with socket.create_server(("127.0.0.1", port)):
         user.doctor("serve", "--service", "install", "--port", port)
-        until(lambda: user.pid("codex-doctor-serve") == 0)
+        wait_for(lambda: user.pid("codex-doctor-serve") == 0)
 
         shown = user.doctor("serve", "--service", "show")
 

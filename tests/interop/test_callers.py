@@ -11,9 +11,9 @@ import pytest
 
 from doctor.bundle.build import build_bundle
 from doctor.config.plugins import TOOL_NAMES
-from tests.support.codex import eventually
+from tests.support.codex import eventually, free_port
 from tests.support.machine import write_script
-from tests.support.openclaw import free_port, with_native_codex
+from tests.support.openclaw import with_native_codex
 
 pytestmark = pytest.mark.interop
 

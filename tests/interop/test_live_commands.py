@@ -3,14 +3,13 @@
 import asyncio
 import json
 import subprocess
-import time
 from contextlib import contextmanager
 
 import pytest
 from mcp import Client, StdioServerParameters
 
 from tests.support.chats import operating
-from tests.support.codex import eventually
+from tests.support.codex import eventually, wait_for
 from tests.support.daemon import ASKING, newest_tool_result, workstation
 from tests.support.gateway import COMMAND, hosts_of
 
@@ -42,20 +41,12 @@ def read_until(process, text):
     return lines
 
 
-def until(ask):
-    deadline = time.monotonic() + 90
-    while not (value := ask()):
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
-    return value
-
-
 def rows(station, *options):
     return station.json("sessions", *options)["hosts"][0]["sessions"]
 
 
 def only(station, status):
-    (row,) = until(lambda: rows(station, "--attach", "--status", status))
+    (row,) = wait_for(lambda: rows(station, "--attach", "--status", status))
     return row["threadId"]
 
 
@@ -114,7 +105,7 @@ def test_a_terminal_is_answered_watched_steered_and_stopped_by_prefix(station, p
     assert station.run("steer", prefix, "too late").exit_code == 1
 
     terminal.type("ASK Which colour?")
-    (question,) = until(lambda: station.json("inbox")["requests"])
+    (question,) = wait_for(lambda: station.json("inbox")["requests"])
     station.json("answer", question["requestId"], "Blue")
     only(station, "idle")
     assert '["blue"]' in newest_tool_result(provider)
@@ -132,7 +123,7 @@ def test_a_terminal_is_answered_watched_steered_and_stopped_by_prefix(station, p
     assert "Which colour" in station.run("search", "which COLOUR").stdout
     # The terminal is as read-only as it was.
     terminal.type("QUIET touch unasked")
-    until(lambda: "unasked" in newest_tool_result(provider))
+    wait_for(lambda: "unasked" in newest_tool_result(provider))
     assert not (station.work / "unasked").exists()
 
 

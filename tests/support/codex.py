@@ -62,6 +62,15 @@ def is_running(pid: int) -> bool:
     return state.stdout.strip()[:1] not in ("", "Z")
 
 
+def wait_for(condition, timeout: float = 90):
+    """As `eventually`, for a test without an event loop."""
+    deadline = time.monotonic() + timeout
+    while not (value := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+    return value
+
+
 async def eventually(condition, timeout: float = 20):
     """Wait until `condition()` is true, and return its value."""
     async with asyncio.timeout(timeout):

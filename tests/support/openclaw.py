@@ -6,7 +6,6 @@ test run or benchmark goes under `loopback_only.sh`; `enter_loopback_only` does 
 
 import os
 import signal
-import socket
 import subprocess
 import sys
 from contextlib import contextmanager, suppress
@@ -14,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from doctor.runtime.app_server.launch import managed_binary
+from tests.support.codex import free_port
 from tests.support.machine import write_script
 
 SUPPORT = Path(__file__).parent
@@ -32,11 +32,6 @@ def enter_loopback_only():
     """Start this program again in a network namespace of its own, unless it is in one."""
     if not has_loopback_only():
         os.execv(LOOPBACK_ONLY, [LOOPBACK_ONLY, sys.executable, *sys.orig_argv[1:]])
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 @dataclass(frozen=True)
