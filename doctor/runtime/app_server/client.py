@@ -29,13 +29,11 @@ from doctor.runtime.app_server.wire import Channel, Json, Oversized, ServerInfo
 
 # Codex records this as the `originator` of the threads that we start.
 CLIENT_NAME = "codex-doctor"
+# A server's first client becomes the `originator` of all its threads, other clients' too, in their
+# rollouts and model requests. Codex exempts this name, which its own probe of the daemon uses.
+OBSERVER_NAME = "codex_app_server_daemon"
 MAX_IN_FLIGHT = 32
 _MAX_WARNINGS = 20
-
-_HELLO = {
-    "clientInfo": {"name": CLIENT_NAME, "version": __version__},
-    "capabilities": {"experimentalApi": True},
-}
 
 
 class Client:
@@ -67,10 +65,14 @@ class Client:
     def closed(self) -> bool:
         return self._ended.is_set()
 
-    async def handshake(self) -> None:
+    async def handshake(self, name: str = CLIENT_NAME) -> None:
         """Initialize the connection, with no deadline: a large home's first start is slow."""
+        hello = {
+            "clientInfo": {"name": name, "title": CLIENT_NAME, "version": __version__},
+            "capabilities": {"experimentalApi": True},
+        }
         try:
-            reply = await self._exchange("initialize", _HELLO)
+            reply = await self._exchange("initialize", hello)
             self._started = True
             self.info = wire.read_server_info(reply)
             await self._send({"method": "initialized"})

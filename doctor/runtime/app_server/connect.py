@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping
 
 from doctor.config.settings import Connection, Settings
-from doctor.runtime.app_server.client import Client
+from doctor.runtime.app_server.client import CLIENT_NAME, OBSERVER_NAME, Client
 from doctor.runtime.app_server.daemon import Attached
 from doctor.runtime.app_server.errors import Unavailable
 from doctor.runtime.app_server.secrets import resolve_headers
@@ -38,7 +38,7 @@ async def connect(connection: Connection, settings: Settings, environ: Mapping[s
 async def _handshake(channel: Channel, connection: Connection) -> Client:
     client = Client(channel, connection.request_timeout)
     try:
-        await client.handshake()
+        await client.handshake(OBSERVER_NAME if isinstance(connection, Attached) else CLIENT_NAME)
         home = connection.expected_home if isinstance(connection, Attached) else None
         if home and os.path.realpath(client.info.codex_home or home) != os.path.realpath(home):
             raise Unavailable("The daemon that answers belongs to another Codex home.")

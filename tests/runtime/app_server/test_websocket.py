@@ -8,7 +8,8 @@ from aiohttp.test_utils import RawTestServer
 
 from doctor.config.settings import Connection, SecretRef
 from doctor.runtime.app_server import errors
-from tests.support.codex import empty_home, free_port, listening_codex, make_settings
+from doctor.runtime.app_server.daemon import attached_to
+from tests.support.codex import empty_home, free_port, listening_codex, make_settings, start_thread
 
 TOKEN = "correct-horse-battery"
 
@@ -92,3 +93,14 @@ async def test_headers_do_not_follow_a_redirect(open_client):
             await open_client(websocket(f"ws://127.0.0.1:{server.port}", headers=(("Key", "k"),)))
 
     assert visited == ["/"]
+
+
+async def test_attaching_first_leaves_other_clients_threads_their_originator(
+    open_client, provider, tmp_path, monkeypatch
+):
+    with listening_codex(empty_home(tmp_path / "codex", provider.base_url)) as connection:
+        attached = await open_client(attached_to(connection))
+        monkeypatch.setattr("doctor.runtime.app_server.connect.CLIENT_NAME", "codex-tui")
+        thread_id = await start_thread(await open_client(connection), cwd=str(tmp_path))
+
+        assert (await attached.threads.read(thread_id)).originator == "codex-tui"
