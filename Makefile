@@ -68,8 +68,9 @@ vendor:
 	cd vendoring && npm ci --silent && node libraries.js && rm -r node_modules
 
 # Real OpenClaw runs in a network namespace of its own, which needs root and iproute2.
+# One worker, as the upgrade tests already use every core.
 interop: $(READY) peer
-	bash tests/support/loopback_only.sh $(BIN)/pytest $(PARALLEL) -m interop --timeout 900
+	bash tests/support/loopback_only.sh $(BIN)/pytest -m interop --timeout 900
 
 bench: $(READY) $(PEER)
 	for name in $(or $(ONLY),gate upgrade runtime frames examination nodes control page chats live); do $(BIN)/python -m tests.benchmarks.$$name || exit; done
